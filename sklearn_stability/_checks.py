@@ -1,8 +1,12 @@
-"""Checks of scalar arguments, with errors that name the argument."""
+"""Checks of arguments, with errors that name the argument."""
 
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
+
+import numpy as np
+
+from sklearn_stability._typing import FloatArray
 
 
 def check_number(
@@ -49,3 +53,16 @@ def check_option(value: object, name: str, options: Collection[str]) -> str:
 def check_delta(delta: object) -> float:
     """Return the failure probability as a float strictly between 0 and 1."""
     return check_number(delta, "delta", above=0, below=1)
+
+
+def check_finite_array(values: object, name: str, *, ndim: int) -> FloatArray:
+    """Return a non-empty, finite float64 copy of `values` with `ndim` dimensions."""
+    try:
+        array = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of numbers: {error}") from error
+    if array.ndim != ndim or array.size == 0:
+        raise ValueError(f"{name} must be a non-empty {ndim}-D array, got shape {array.shape}.")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} holds NaN or infinity. Every entry must be a finite number.")
+    return array

@@ -1,0 +1,118 @@
+"""The losses that can be certified. Each owns its formula and its constants."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import ndtr
+
+from sklearn_stability._checks import check_number, check_option
+from sklearn_stability._typing import FloatArray
+
+
+class Loss(ABC):
+    """A convex, symmetric cost c(e) of the error e, with c(0) = 0."""
+
+    name: ClassVar[str]
+    #: How to say it in a sentence.
+    label: ClassVar[str]
+    #: Multiplying the target by a multiplies the loss by a to this power.
+    degree: ClassVar[int]
+
+    @abstractmethod
+    def __call__(self, errors: FloatArray) -> FloatArray:
+        """Return the cost of each error."""
+
+    @abstractmethod
+    def slope(self, largest_error: float) -> float:
+        """Return the Lipschitz constant of the cost over errors up to `largest_error`."""
+
+    @abstractmethod
+    def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return E c(e) and E c(e)² for normal errors e. `sd` must be positive."""
+
+    def cap(self, largest_error: float) -> float:
+        """Return the cost of the largest possible error."""
+        with np.errstate(over="ignore"):
+            return float(self(np.array(largest_error)))
+
+
+@dataclass(frozen=True)
+class EpsilonInsensitive(Loss):
+    """c(e) = max(|e| − epsilon, 0), the cost that support vector regression trains on."""
+
+    epsilon: float = 0.0
+
+    name = "epsilon_insensitive"
+    label = "ε-insensitive error"
+    degree = 1
+
+    def __post_init__(self) -> None:
+        check_number(self.epsilon, "epsilon", at_least=0)
+
+    def __call__(self, errors: FloatArray) -> FloatArray:
+        return np.maximum(np.abs(errors) - self.epsilon, 0.0)
+
+    def slope(self, largest_error: float) -> float:
+        return 1.0
+
+    def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
+        above = _positive_part_moments(mean - self.epsilon, sd)
+        below = _positive_part_moments(-mean - self.epsilon, sd)
+        return above[0] + below[0], above[1] + below[1]
+
+
+@dataclass(frozen=True)
+class AbsoluteError(Loss):
+    """c(e) = |e|."""
+
+    name = "absolute_error"
+    label = "absolute error"
+    degree = 1
+
+    def __call__(self, errors: FloatArray) -> FloatArray:
+        return np.abs(errors)
+
+    def slope(self, largest_error: float) -> float:
+        return 1.0
+
+    def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
+        crossing, _ = _positive_part_moments(-np.abs(mean), sd)
+        return np.abs(mean) + 2 * crossing, mean**2 + sd**2
+
+
+@dataclass(frozen=True)
+class SquaredError(Loss):
+    """c(e) = e²."""
+
+    name = "squared_error"
+    label = "squared error"
+    degree = 2
+
+    def __call__(self, errors: FloatArray) -> FloatArray:
+        return np.square(errors)
+
+    def slope(self, largest_error: float) -> float:
+        return 2 * largest_error
+
+    def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
+        square, variance = mean**2, sd**2
+        return square + variance, square**2 + 6 * square * variance + 3 * variance**2
+
+
+def _positive_part_moments(mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Return E x₊ and E x₊² for normal x."""
+    z = np.clip(mean / sd, -37.0, 37.0)  # beyond this the tails are subnormal, and slow
+    mass, density = ndtr(z), np.exp(-0.5 * z * z) / np.sqrt(2 * np.pi)
+    first = np.maximum(mean * mass + sd * density, 0.0)
+    return first, np.maximum(mean * first + sd * sd * mass, 0.0)
+
+
+REGRESSION_LOSSES = (AbsoluteError.name, SquaredError.name, EpsilonInsensitive.name)
+
+
+def make_loss(name: str, epsilon: float = 0.0) -> Loss:
+    """Return the regression loss called `name`. Only "epsilon_insensitive" uses `epsilon`."""
+    losses = (AbsoluteError(), SquaredError(), EpsilonInsensitive(epsilon))
+    return losses[REGRESSION_LOSSES.index(check_option(name, "loss", REGRESSION_LOSSES))]

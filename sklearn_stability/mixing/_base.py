@@ -1,0 +1,231 @@
+"""What every mixing rate can do, and the rates derived from another one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sklearn_stability._checks import check_count, check_number
+from sklearn_stability._typing import FloatArray, IntArray
+
+_LONGEST_LAG = 2**53
+
+
+class Mixing(ABC):
+    """Upper bounds on the mixing coefficients of a stationary process.
+
+    A new rate is a frozen dataclass that defines `_beta` and `is_phi_mixing`, and also `_phi`
+    if its φ differs from its β. Coefficients must never increase with the lag.
+    """
+
+    @property
+    @abstractmethod
+    def is_phi_mixing(self) -> bool:
+        """Whether φ is declared. If not, φ is 1 at every lag and only β is informative."""
+
+    @property
+    def estimated(self) -> bool:
+        """Whether the rate was read from data, which makes every certificate indicative."""
+        return False
+
+    @abstractmethod
+    def _beta(self, lags: IntArray) -> FloatArray:
+        """β at a flat array of lags, all at least 1. Values above 1 are cut by the caller."""
+
+    def _phi(self, lags: IntArray) -> FloatArray:
+        return self._beta(lags) if self.is_phi_mixing else np.ones(lags.shape)
+
+    @overload
+    def phi(self, k: int) -> float: ...
+    @overload
+    def phi(self, k: ArrayLike) -> FloatArray: ...
+    def phi(self, k: ArrayLike) -> float | FloatArray:
+        """Return φ at lag `k`, a whole number or an array of them. At lag 0 it is 1."""
+        return _evaluate(self._phi, k)
+
+    @overload
+    def beta(self, k: int) -> float: ...
+    @overload
+    def beta(self, k: ArrayLike) -> FloatArray: ...
+    def beta(self, k: ArrayLike) -> float | FloatArray:
+        """Return β at lag `k`, a whole number or an array of them. At lag 0 it is 1."""
+        return _evaluate(self._beta, k)
+
+    def windowed(self, lags: int | Iterable[int], horizon: int = 1) -> Mixing:
+        """Return the rate of the rows that `make_lagged` builds from a series with this rate.
+
+        Parameters
+        ----------
+        lags : int or list of int
+            The number of lags, or the lags themselves. Only the longest matters.
+        horizon : int, default=1
+            How many steps ahead the target lies.
+
+        Examples
+        --------
+        >>> from sklearn_stability.mixing import MDependent
+        >>> MDependent(24).windowed(lags=4).beta([28, 29])
+        array([1., 0.])
+        """
+        listed = list(lags) if isinstance(lags, Iterable) else [lags]
+        if not listed:
+            raise ValueError("lags is empty. Pass the number of lags, or a list of them.")
+        longest = max(check_count(lag, "lags", at_least=0) for lag in listed)
+        return WindowedMixing(self, longest, horizon)
+
+    def slowed(self, factor: float) -> Mixing:
+        """Return this rate with time stretched, so that it takes `factor` times as many rows."""
+        return SlowedMixing(self, factor)
+
+    def gap(self, tolerance: float = 0.01) -> int:
+        """Return the fewest rows ``b`` to drop so that ``beta(b + 1) <= tolerance``.
+
+        Examples
+        --------
+        >>> from sklearn_stability.mixing import MDependent
+        >>> MDependent(24).gap(0.01)
+        24
+        """
+        tolerance = check_number(tolerance, "tolerance", at_least=0, at_most=1)
+        too_short, long_enough = 0, 1
+        while self.beta(long_enough) > tolerance:
+            if long_enough >= _LONGEST_LAG:
+                raise ValueError(
+                    f"No gap brings {self!r} down to tolerance={tolerance:g}: it stays at "
+                    f"{self.beta(long_enough):.3g}. Raise tolerance, or give the gap yourself."
+                )
+            too_short, long_enough = long_enough, 2 * long_enough
+        while long_enough - too_short > 1:
+            middle = (too_short + long_enough) // 2
+            if self.beta(middle) > tolerance:
+                too_short = middle
+            else:
+                long_enough = middle
+        return long_enough - 1
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the class name and every argument, as plain values for a certificate."""
+        if not is_dataclass(self):
+            return {"type": type(self).__name__, "repr": repr(self)}
+        arguments = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {"type": type(self).__name__} | {
+            name: value.to_dict() if isinstance(value, Mixing) else value
+            for name, value in arguments.items()
+        }
+
+    def _store(self, **checked: object) -> None:
+        """Replace a frozen dataclass's arguments by their checked, hashable forms."""
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+
+def check_mixing(mixing: object) -> Mixing:
+    """Return `mixing` if it is a mixing rate, or raise a ValueError that shows how to give one."""
+    if not isinstance(mixing, Mixing):
+        raise ValueError(
+            "mixing must be a rate from sklearn_stability.mixing, such as "
+            f"MDependent(24).windowed(lags=4), or IID() for independent rows; got {mixing!r}."
+        )
+    return mixing
+
+
+def _evaluate(coefficient: Callable[[IntArray], FloatArray], k: ArrayLike) -> float | FloatArray:
+    lags = np.asarray(k)
+    if lags.dtype.kind not in "iuf" or not np.all((lags >= 0) & (lags == np.floor(lags))):
+        raise ValueError(f"k must hold lags, which are whole numbers >= 0; got {k!r}.")
+    flat = np.minimum(lags.astype(np.float64), _LONGEST_LAG).astype(np.int64).ravel()
+    values = np.ones(flat.shape)
+    values[flat > 0] = np.minimum(coefficient(flat[flat > 0]), 1.0)
+    if not np.all(values >= 0):
+        raise ValueError("mixing gave a negative or NaN coefficient. They must lie in [0, 1].")
+    return values.reshape(lags.shape) if lags.ndim else float(values[0])
+
+
+@dataclass(frozen=True)
+class _DerivedMixing(Mixing):
+    """A rate that reads another one, at lags given by `_base_lags`."""
+
+    base: Mixing
+
+    @property
+    def is_phi_mixing(self) -> bool:
+        return self.base.is_phi_mixing
+
+    @property
+    def estimated(self) -> bool:
+        return self.base.estimated
+
+    def _base_lags(self, lags: IntArray) -> ArrayLike:
+        return lags
+
+    def _beta(self, lags: IntArray) -> FloatArray:
+        return np.asarray(self.base.beta(self._base_lags(lags)))
+
+    def _phi(self, lags: IntArray) -> FloatArray:
+        return np.asarray(self.base.phi(self._base_lags(lags)))
+
+
+@dataclass(frozen=True, repr=False)
+class WindowedMixing(_DerivedMixing):
+    """The rate of lagged rows, as returned by `Mixing.windowed`."""
+
+    lags: int
+    horizon: int = 1
+
+    def __post_init__(self) -> None:
+        check_mixing(self.base)
+        self._store(
+            lags=check_count(self.lags, "lags", at_least=0),
+            horizon=check_count(self.horizon, "horizon"),
+        )
+
+    def _base_lags(self, lags: IntArray) -> ArrayLike:
+        return np.maximum(lags - (self.lags + self.horizon - 1), 0)
+
+    def __repr__(self) -> str:
+        horizon = "" if self.horizon == 1 else f", horizon={self.horizon}"
+        return f"{self.base!r}.windowed(lags={self.lags}{horizon})"
+
+
+@dataclass(frozen=True, repr=False)
+class SlowedMixing(_DerivedMixing):
+    """The base rate at lag ``k // factor``, as returned by `Mixing.slowed`."""
+
+    factor: float
+
+    def __post_init__(self) -> None:
+        check_mixing(self.base)
+        self._store(factor=check_number(self.factor, "factor", above=0))
+
+    def _base_lags(self, lags: IntArray) -> ArrayLike:
+        return np.floor(lags / self.factor)
+
+    def __repr__(self) -> str:
+        return f"{self.base!r}.slowed({self.factor:g})"
+
+
+@dataclass(frozen=True)
+class EstimatedMixing(_DerivedMixing):
+    """A rate that was read from data. Certificates that use it are indicative.
+
+    Parameters
+    ----------
+    base : Mixing
+        The coefficients.
+    method : str
+        How they were estimated.
+    """
+
+    method: str
+
+    def __post_init__(self) -> None:
+        check_mixing(self.base)
+
+    @property
+    def estimated(self) -> bool:
+        return True

@@ -1,0 +1,96 @@
+"""The exact coefficients of a finite Markov chain."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from sklearn_stability._checks import check_finite_array
+from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability.mixing._base import Mixing
+from sklearn_stability.mixing._powers import coefficients_of_powers
+
+
+@dataclass(frozen=True)
+class MarkovMixing(Mixing):
+    """A finite Markov chain started from its stationary law.
+
+    The rate also covers any series whose value depends only on the current state and on fresh
+    noise. A switching autoregression is not such a series.
+
+    Parameters
+    ----------
+    transition_matrix : array-like of shape (n_states, n_states)
+        Row i holds the probabilities of the next state, given state i.
+
+    Examples
+    --------
+    >>> MarkovMixing([[0.9, 0.1], [0.1, 0.9]]).phi([1, 2])
+    array([0.4 , 0.32])
+    """
+
+    transition_matrix: Sequence[Sequence[float]]
+
+    def __post_init__(self) -> None:
+        matrix = check_finite_array(self.transition_matrix, "transition_matrix", ndim=2)
+        if matrix.shape[0] != matrix.shape[1]:
+            raise ValueError(f"transition_matrix must be square, got shape {matrix.shape}.")
+        if matrix.min() < 0:
+            raise ValueError(f"transition_matrix holds a negative probability, {matrix.min():g}.")
+        sums = matrix.sum(axis=1)
+        worst = int(np.argmax(np.abs(sums - 1)))
+        if abs(sums[worst] - 1) > 1e-6:
+            raise ValueError(
+                f"Each row of transition_matrix must sum to 1, but row {worst} sums to "
+                f"{sums[worst]:.9g}. Divide each row by its sum, or transpose the matrix."
+            )
+        _recurrent_part(matrix)
+        self._store(transition_matrix=tuple(map(tuple, matrix.tolist())))
+
+    @property
+    def is_phi_mixing(self) -> bool:
+        return True
+
+    def _phi(self, lags: IntArray) -> FloatArray:
+        deviation, _ = self._deviation()
+        return coefficients_of_powers(deviation, lags, lambda stack: _distances(stack).max(axis=1))
+
+    def _beta(self, lags: IntArray) -> FloatArray:
+        deviation, law = self._deviation()
+        return coefficients_of_powers(deviation, lags, lambda stack: _distances(stack) @ law)
+
+    def _deviation(self) -> tuple[FloatArray, FloatArray]:
+        """Return P − 1π and π. The former's k-th power is Pᵏ − 1π, free of cancellation."""
+        chain = _recurrent_part(np.array(self.transition_matrix))
+        law = _stationary_law(chain)
+        return chain - law, law
+
+
+def _distances(deviations: FloatArray) -> FloatArray:
+    return np.asarray(np.abs(deviations).sum(axis=2) / 2)
+
+
+def _recurrent_part(matrix: FloatArray) -> FloatArray:
+    """Keep the states that the stationary law visits, refusing a chain with several such laws."""
+    count, labels = connected_components(matrix > 0, connection="strong")
+    closed = [c for c in range(count) if not matrix[np.ix_(labels == c, labels != c)].any()]
+    if len(closed) > 1:
+        raise ValueError(
+            f"transition_matrix has {len(closed)} sets of states that never reach each other, so "
+            "it has no single stationary law. Pass only the states that the series visits."
+        )
+    chain = matrix[np.ix_(labels == closed[0], labels == closed[0])]
+    return np.asarray(chain / chain.sum(axis=1, keepdims=True))
+
+
+def _stationary_law(chain: FloatArray) -> FloatArray:
+    """Grassmann–Taksar–Heyman elimination: it never subtracts, so sticky chains stay accurate."""
+    work = chain.copy()
+    for state in range(len(work) - 1, 0, -1):
+        work[:state, state] /= work[state, :state].sum()
+        work[:state, :state] += np.outer(work[:state, state], work[state, :state])
+    law = np.ones(len(work))
+    for state in range(1, len(work)):
+        law[state] = law[:state] @ work[:state, state]
+    return np.asarray(law / law.sum())
