@@ -1,0 +1,94 @@
+"""Threads for elementwise work, which NumPy runs on one core.
+
+They stand in for BLAS's own threads: there are as many as BLAS may use, and BLAS is held to one
+thread meanwhile. So `OMP_NUM_THREADS`, threadpoolctl and joblib's workers limit both.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _Hold:
+    """The BLAS limit is global to the process, so overlapping holders share one."""
+
+    lock = threading.Lock()
+    holders = 0
+    limiter: Any = None
+
+
+class _Share(threading.local):
+    #: How many threads the current one may keep busy, while it holds BLAS.
+    threads: int | None = None
+
+
+_share = _Share()
+
+
+def thread_count() -> int:
+    """Return the number of cores that the calling thread may use."""
+    if _share.threads is not None:
+        return _share.threads
+    return int(min((library.num_threads for library in _blas().lib_controllers), default=1))
+
+
+@contextmanager
+def serial_blas(threads: int | None = None) -> Iterator[None]:
+    """Hold BLAS to one thread, and leave `threads` (default: all it had) to `map_threads`."""
+    before = _share.threads
+    with _Hold.lock:
+        _share.threads = threads or thread_count()
+        if _Hold.holders == 0:
+            _Hold.limiter = _blas().limit(limits=1)
+        _Hold.holders += 1
+    try:
+        yield
+    finally:
+        with _Hold.lock:
+            _share.threads = before
+            _Hold.holders -= 1
+            if _Hold.holders == 0:
+                _Hold.limiter.restore_original_limits()
+
+
+def map_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], *, threaded: bool = True
+) -> Iterator[Result]:
+    """Yield `function(item)` in order, so that sums do not depend on the number of threads."""
+    if len(items) < 2 or not threaded:
+        yield from map(function, items)
+        return
+    with serial_blas():
+        threads = min(thread_count(), len(items))
+        if threads == 1:
+            yield from map(function, items)
+            return
+        with ThreadPoolExecutor(threads) as pool:
+            # A short queue bounds the memory of waiting results, and the wait after Ctrl-C.
+            queue: deque[Future[Result]] = deque()
+            for item in items:
+                queue.append(pool.submit(function, item))
+                if len(queue) > 2 * threads:
+                    yield queue.popleft().result()
+            while queue:
+                yield queue.popleft().result()
+
+
+def spans(stop: int, size: int, start: int = 0) -> list[slice]:
+    """Cut `range(start, stop)` into slices of at most `size`."""
+    size = max(size, 1)
+    return [slice(low, min(low + size, stop)) for low in range(start, stop, size)]

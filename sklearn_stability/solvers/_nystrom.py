@@ -1,0 +1,53 @@
+"""The centres of a Nyström model, and an orthonormal basis of their span."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability.kernels import Gram
+from sklearn_stability.kernels._formulas import EPS
+
+
+def spread_rows(n_rows: int, count: int) -> IntArray:
+    """Return one row from each of `count` equal stretches, or all rows if there are fewer.
+
+    The place within a stretch follows the golden ratio, so no period of a series can alias with it.
+    """
+    if count >= n_rows:
+        return np.arange(n_rows)
+    edges = np.arange(count + 1) * n_rows // count
+    places = (np.arange(1, count + 1) * (np.sqrt(5) - 1) / 2) % 1
+    rows: IntArray = edges[:-1] + (places * np.diff(edges)).astype(np.int64)
+    return rows
+
+
+@dataclass(frozen=True)
+class Basis:
+    """Features Φ = K[:, centres] @ whitener, in which the norm of h is Euclidean."""
+
+    centres: IntArray
+    whitener: FloatArray
+    indefinite: bool
+
+    @classmethod
+    def of(cls, gram: Gram, candidates: IntArray, tolerance: float = 0.0) -> "Basis":
+        """Keep the candidates that are not, within `tolerance`, in the span of the others."""
+        block = gram.block(candidates, candidates)
+        diagonal = block.diagonal().copy()
+        size = np.abs(diagonal).max() or np.abs(block).max()
+        floor = max(tolerance, 16 * len(candidates) * EPS) * size
+        factor, pivots, rank, _ = lapack.dpstrf(block.T, tol=floor, lower=1, overwrite_a=1)
+        left_over = diagonal[pivots[rank:] - 1] - np.square(factor[rank:, :rank]).sum(axis=1)
+        indefinite = bool((left_over < -1e-8 * size).any() or (rank == 0 and size > 0))
+        if rank == 0:
+            return cls(candidates[:1], np.zeros((1, 1)), indefinite)
+        inverse, _ = lapack.dtrtri(factor[:rank, :rank], lower=1, overwrite_c=1)
+        return cls(candidates[pivots[:rank] - 1], np.triu(inverse.T), indefinite)
+
+    def coefficients(self, weights: FloatArray, n_rows: int) -> FloatArray:
+        """Return the coefficients on all rows of the function Φ @ weights."""
+        coef = np.zeros((n_rows, *weights.shape[1:]))
+        coef[self.centres] = self.whitener @ weights
+        return coef

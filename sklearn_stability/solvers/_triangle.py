@@ -1,0 +1,125 @@
+"""One triangle of a weighted kernel matrix: its products and its Cholesky factor."""
+
+from functools import partial
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from sklearn_stability._typing import FloatArray
+from sklearn_stability.kernels import Gram
+from sklearn_stability.kernels._formulas import EPS
+from sklearn_stability.kernels._gram import TILE
+from sklearn_stability.kernels._threads import map_threads, spans
+
+_WIDTH = 256
+
+
+def triangle_floats(n_rows: int) -> int:
+    """Return the size of a whole stored triangle."""
+    return sum(span.stop * (span.stop - span.start) for span in spans(n_rows, _WIDTH))
+
+
+class Triangle:
+    """S·K·S for a diagonal S, as panels of columns that end at the diagonal.
+
+    Panels are stored while they fit in `floats` values. The others are recomputed when needed.
+    """
+
+    def __init__(self, gram: Gram, scale: FloatArray, floats: float) -> None:
+        self.gram = gram
+        self.scale = scale
+        self.spans = spans(gram.n_rows, _WIDTH)
+        ends = np.cumsum([span.stop * (span.stop - span.start) for span in self.spans])
+        ends = ends[ends <= floats]
+        # One allocation, so that the system can back it with huge pages.
+        parts = np.split(np.empty(ends[-1]), ends[:-1]) if len(ends) else []
+        self.panels = [p.reshape(s.stop, -1) for p, s in zip(parts, self.spans, strict=False)]
+        self.is_whole = len(self.panels) == len(self.spans)
+        self._is_filled = False
+
+    def kernel_dot(self, coef: FloatArray) -> FloatArray:
+        """Return K @ coef, without S, for `coef` of shape (m, k)."""
+        self._fill()
+        product = np.zeros(coef.shape)
+        threaded = self.gram.threaded or self.is_whole
+        share = partial(self._share, coef)
+        for part in map_threads(share, range(len(self.spans))[::-1], threaded=threaded):
+            product[: len(part)] += part
+        return product
+
+    def dot(self, vectors: FloatArray) -> FloatArray:
+        """Return S·K·S @ vectors."""
+        return self.scale[:, None] * self.kernel_dot(self.scale[:, None] * vectors)
+
+    def solve(self, alpha: float, targets: FloatArray) -> FloatArray | None:
+        """Solve (S·K·S + alpha·I)·z = targets, or return None if that is not positive definite.
+
+        The factor overwrites the panels. LAPACK sees only their small diagonal blocks, because
+        OpenBLAS's threaded `dpotrf` crashes on large matrices.
+        """
+        self._fill()
+        self._is_filled = False
+        if not self._factorise(alpha):
+            return None
+        # In Fortran order, panel.T holds rows of the lower factor and z.T has contiguous columns.
+        z = np.array(targets, order="C")
+        for span, panel in zip(self.spans, self.panels, strict=True):
+            if span.start:
+                _subtract_product(z[span].T, z[: span.start].T, panel[: span.start].T, True)
+            blas.dtrsm(1.0, panel[span].T, z[span].T, side=1, lower=1, trans_a=1, overwrite_b=1)
+        for span, panel in zip(self.spans[::-1], self.panels[::-1], strict=True):
+            blas.dtrsm(1.0, panel[span].T, z[span].T, side=1, lower=1, overwrite_b=1)
+            if span.start:
+                _subtract_product(z[: span.start].T, z[span].T, panel[: span.start].T, False)
+        return z
+
+    def _factorise(self, alpha: float) -> bool:
+        is_scaled = (self.scale != 1).any()
+        for index, (span, panel) in enumerate(zip(self.spans, self.panels, strict=True)):
+            if is_scaled:
+                panel *= self.scale[: span.stop, None]
+                panel *= self.scale[span]
+            corner = panel[span].T
+            diagonal = corner.diagonal() + alpha
+            np.fill_diagonal(corner, diagonal)
+            for done, factor in zip(self.spans[:index], self.panels, strict=False):
+                tile = panel[done].T
+                if done.start:
+                    _subtract_product(tile, panel[: done.start].T, factor[: done.start].T, True)
+                blas.dtrsm(1.0, factor[done].T, tile, side=1, lower=1, trans_a=1, overwrite_b=1)
+            if span.start:
+                blas.dsyrk(-1.0, panel[: span.start].T, 1.0, corner, lower=1, overwrite_c=1)
+            _, failed = lapack.dpotrf(corner, lower=1, overwrite_a=1)
+            # A pivot within rounding of zero would give huge coefficients that mean nothing.
+            if failed or (corner.diagonal() ** 2 <= self.gram.n_rows * EPS * diagonal).any():
+                return False
+        return True
+
+    def _fill(self) -> None:
+        if not self._is_filled:
+            indices = range(len(self.panels))[::-1]
+            list(map_threads(self._fill_panel, indices, threaded=self.gram.threaded))
+            self._is_filled = True
+
+    def _fill_panel(self, index: int) -> None:
+        tile = self.gram.columns(self.spans[index])
+        for rows in spans(self.spans[index].stop, TILE // _WIDTH):
+            self.panels[index][rows] = tile(rows)
+
+    def _share(self, coef: FloatArray, index: int) -> FloatArray:
+        """Return what one panel and its mirror image add to the product."""
+        span = self.spans[index]
+        tile = self.panels[index].__getitem__ if index < len(self.panels) else None
+        read = tile or self.gram.columns(span)
+        part = np.empty((span.stop, coef.shape[1]))
+        part[span] = read(span) @ coef[span]
+        for rows in spans(span.start, TILE // _WIDTH):
+            values = read(rows)
+            part[rows] = values @ coef[span]
+            part[span] += values.T @ coef[rows]
+        return part
+
+
+def _subtract_product(out: FloatArray, a: FloatArray, b: FloatArray, transpose_b: bool) -> None:
+    """Subtract a @ b, or a @ b.T, from the Fortran-ordered `out` in place."""
+    blas.dgemm(-1.0, a, b, 1.0, out, trans_b=transpose_b, overwrite_c=1)
