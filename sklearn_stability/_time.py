@@ -18,7 +18,7 @@ Times: TypeAlias = NDArray[Any]
 Duration: TypeAlias = str | dt.timedelta | np.timedelta64
 
 _SECOND = 10**9
-NANOSECONDS_PER_DAY = 86_400 * _SECOND
+_DAY = 86_400 * _SECOND
 # Case matters: to pandas, "M" is a month and "MS" is the start of one.
 _NANOSECONDS_PER_UNIT = {
     spelling: nanoseconds
@@ -29,8 +29,8 @@ _NANOSECONDS_PER_UNIT = {
         ("s sec second seconds", _SECOND),
         ("m min minute minutes", 60 * _SECOND),
         ("h H hr hour hours", 3_600 * _SECOND),
-        ("d D day days", NANOSECONDS_PER_DAY),
-        ("w W week weeks", 7 * NANOSECONDS_PER_DAY),
+        ("d D day days", _DAY),
+        ("w W week weeks", 7 * _DAY),
     ]
     for spelling in spellings.split()
 }
@@ -164,8 +164,9 @@ def _to_numpy(values: Any, local: bool) -> Times:
         return np.asarray(index)
     column = nw.from_native(values, series_only=True, pass_through=True)
     if local and isinstance(column, nw.Series) and column.dtype == nw.Datetime:
-        return column.dt.replace_time_zone(None).to_numpy()
-    return np.asanyarray(values)
+        values = column.dt.replace_time_zone(None).to_numpy()
+    array: Times = np.asanyarray(values)
+    return array
 
 
 def _from_objects(values: Times, name: str, local: bool) -> Times:
