@@ -8,7 +8,13 @@ from typing import Any, TypeAlias
 
 import narwhals as nw
 import numpy as np
-from narwhals.dependencies import get_pandas, is_pandas_dataframe, is_pandas_index, is_pandas_series
+from narwhals.dependencies import (
+    get_pandas,
+    get_pyarrow,
+    is_pandas_dataframe,
+    is_pandas_index,
+    is_pandas_series,
+)
 from numpy.typing import NDArray
 
 from sklearn_stability._typing import Matrix
@@ -88,11 +94,14 @@ def as_times(values: object, name: str, *, n_rows: int | None = None, local: boo
         times = _from_objects(times, name, local)
     if times.dtype.kind not in "mMiuf":
         raise _not_times(name, f"dtype {times.dtype}")
-    missing = np.flatnonzero(~np.isfinite(times) | np.ma.getmaskarray(times))
+    missing = np.flatnonzero(~np.isfinite(np.asarray(times)) | np.ma.getmaskarray(times))
     if missing.size:
         raise _missing_time(name, int(missing[0]))
     times = np.array(times)
-    return _in_standard_unit(times, name) if times.dtype.kind in "mM" else times
+    if times.dtype.kind in "mM":
+        return _in_standard_unit(times, name)
+    # Differences between narrow numbers would overflow.
+    return times.astype(f"{times.dtype.kind}8", copy=False)
 
 
 def check_time_order(times: Times | None) -> None:
@@ -162,7 +171,11 @@ def _to_numpy(values: Any, local: bool) -> Times:
         if getattr(index, "tz", None) is not None:
             index = index.tz_localize(None) if local else index.tz_convert(None)
         return np.asarray(index)
-    column = nw.from_native(values, series_only=True, pass_through=True)
+    if (arrow := get_pyarrow()) and isinstance(values, arrow.Array):
+        values = arrow.chunked_array([values])
+    column = nw.from_native(values, allow_series=True, pass_through=True)
+    if isinstance(column, nw.DataFrame) and column.shape[1] == 1:
+        column = column[:, 0]
     if local and isinstance(column, nw.Series) and column.dtype == nw.Datetime:
         values = column.dt.replace_time_zone(None).to_numpy()
     array: Times = np.asanyarray(values)
@@ -228,8 +241,8 @@ def _nanoseconds(value: object) -> int | None:
         return _nanoseconds(value.to_timedelta64())
     if isinstance(value, dt.timedelta):
         return value // dt.timedelta(microseconds=1) * 1_000
-    if (pandas := get_pandas()) and isinstance(value, pandas.offsets.BaseOffset):
-        return _nanoseconds(f"{value.n}{value.name}") if value.kwds == {} else None
+    if (pandas := get_pandas()) and isinstance(value, pandas.offsets.Tick | pandas.offsets.Day):
+        return int(value.nanos)
     return None
 
 

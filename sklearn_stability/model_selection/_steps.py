@@ -21,9 +21,9 @@ from sklearn_stability._typing import IntArray
 _MONTHS_PER_UNIT = {
     spelling: months
     for spellings, months in [
-        ("mo month months M MS ME BMS BME", 1),
-        ("q quarter quarters Q QS QE BQS BQE", 3),
-        ("y year years Y YS YE BYS BYE", 12),
+        ("mo month months M MS ME BM BMS BME", 1),
+        ("q quarter quarters Q QS QE BQ BQS BQE", 3),
+        ("y year years Y YS YE A AS BYS BYE", 12),
     ]
     for spelling in spellings.split()
 }
@@ -78,7 +78,7 @@ def _read_step(step: object, times: Times) -> _Step:
         size = check_number(step, "step", above=0)
         return _Step(int(size) if size.is_integer() else size, "")
     if (pandas := get_pandas()) and isinstance(step, pandas.offsets.BaseOffset):
-        step = step.freqstr
+        step = step if isinstance(step, pandas.offsets.Tick) else step.freqstr
     if isinstance(step, np.timedelta64) and np.datetime_data(step.dtype)[0] in ("M", "Y"):
         step = str(step)
     if isinstance(step, str) and (match := _FREQUENCY.fullmatch(step.strip())):
@@ -164,7 +164,7 @@ def _strides(clock: Times, step: _Step) -> IntArray:
     else:
         distances = np.diff(clock)
     if distances.dtype.kind == "f" or isinstance(size, float):
-        ratios = distances / size
+        ratios = distances.astype(np.float64) / size
         on_grid = (np.abs(ratios - np.round(ratios)) <= _ROUNDING) & (ratios < 2**53)
         return np.where(on_grid, np.round(ratios), 0).astype(np.int64)
     if not 0 < size <= np.iinfo(np.int64).max:
