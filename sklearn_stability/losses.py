@@ -15,10 +15,13 @@ class Loss(ABC):
     """A convex, symmetric cost c(e) of the error e, with c(0) = 0."""
 
     name: ClassVar[str]
-    #: How to say it in a sentence.
-    label: ClassVar[str]
     #: Multiplying the target by a multiplies the loss by a to this power.
     degree: ClassVar[int]
+
+    @property
+    def label(self) -> str:
+        """The words for its mean, for use in a sentence."""
+        return f"mean {self.name.replace('_', ' ')}"
 
     @abstractmethod
     def __call__(self, errors: FloatArray) -> FloatArray:
@@ -31,6 +34,10 @@ class Loss(ABC):
     @abstractmethod
     def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Return E c(e) and E c(e)² for normal errors e. `sd` must be positive."""
+
+    def rescaled(self, factor: float) -> "Loss":
+        """Return the same loss for a target that was multiplied by `factor`."""
+        return self
 
     def cap(self, largest_error: float) -> float:
         """Return the cost of the largest possible error."""
@@ -45,11 +52,17 @@ class EpsilonInsensitive(Loss):
     epsilon: float = 0.0
 
     name = "epsilon_insensitive"
-    label = "ε-insensitive error"
     degree = 1
 
     def __post_init__(self) -> None:
-        check_number(self.epsilon, "epsilon", at_least=0)
+        object.__setattr__(self, "epsilon", check_number(self.epsilon, "epsilon", at_least=0))
+
+    @property
+    def label(self) -> str:
+        return f"mean absolute error beyond ε = {self.epsilon:.10g}"
+
+    def rescaled(self, factor: float) -> Loss:
+        return EpsilonInsensitive(self.epsilon * factor)
 
     def __call__(self, errors: FloatArray) -> FloatArray:
         return np.maximum(np.abs(errors) - self.epsilon, 0.0)
@@ -68,7 +81,6 @@ class AbsoluteError(Loss):
     """c(e) = |e|."""
 
     name = "absolute_error"
-    label = "absolute error"
     degree = 1
 
     def __call__(self, errors: FloatArray) -> FloatArray:
@@ -87,7 +99,6 @@ class SquaredError(Loss):
     """c(e) = e²."""
 
     name = "squared_error"
-    label = "squared error"
     degree = 2
 
     def __call__(self, errors: FloatArray) -> FloatArray:
@@ -101,6 +112,18 @@ class SquaredError(Loss):
         return square + variance, square**2 + 6 * square * variance + 3 * variance**2
 
 
+@dataclass(frozen=True)
+class ZeroOne(AbsoluteError):
+    """The loss of a classifier, whose error is 1 for a wrong label and 0 for the right one."""
+
+    name = "zero_one"
+    degree = 0
+
+    @property
+    def label(self) -> str:
+        return "error rate"
+
+
 def _positive_part_moments(mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Return E x₊ and E x₊² for normal x."""
     z = np.clip(mean / sd, -37.0, 37.0)  # beyond this the tails are subnormal, and slow
@@ -109,10 +132,10 @@ def _positive_part_moments(mean: FloatArray, sd: FloatArray) -> tuple[FloatArray
     return first, np.maximum(mean * first + sd * sd * mass, 0.0)
 
 
-REGRESSION_LOSSES = (AbsoluteError.name, SquaredError.name, EpsilonInsensitive.name)
-
-
-def make_loss(name: str, epsilon: float = 0.0) -> Loss:
-    """Return the regression loss called `name`. Only "epsilon_insensitive" uses `epsilon`."""
-    losses = (AbsoluteError(), SquaredError(), EpsilonInsensitive(epsilon))
-    return losses[REGRESSION_LOSSES.index(check_option(name, "loss", REGRESSION_LOSSES))]
+def make_loss(loss: str | Loss, epsilon: float = 0.0) -> Loss:
+    """Return `loss`, or the loss of that name. Only "epsilon_insensitive" uses `epsilon`."""
+    if isinstance(loss, Loss):
+        return loss
+    losses = (AbsoluteError(), SquaredError(), EpsilonInsensitive(epsilon), ZeroOne())
+    by_name = {item.name: item for item in losses}
+    return by_name[check_option(loss, "loss", by_name)]

@@ -83,11 +83,10 @@ def _whitener(coefficients: FloatArray) -> FloatArray:
 def _distance_bound(correlations: FloatArray) -> FloatArray:
     """Bound β by the mutual information, through Pinsker and Bretagnolle–Huber."""
     total = np.square(correlations).sum(axis=(1, 2))
-    # The product of the 1 − ρ² is at least 1 − Σρ², and equal to it in float64 when Σρ² is tiny.
-    squared = np.zeros(correlations.shape[:2])
-    squared[:, 0] = total
-    large = total > 1e-9
-    squared[large] = np.linalg.svd(correlations[large], compute_uv=False) ** 2
-    with np.errstate(divide="ignore"):
-        information = -0.5 * np.log1p(-np.minimum(squared, 1.0)).sum(axis=1)
+    large = total > 1e-6
+    # Where the determinant would cancel, use that the product of the 1 − ρ² is at least 1 − Σρ².
+    information = -0.5 * np.log1p(-np.where(large, 0.0, total))
+    explained = correlations[large] @ correlations[large].transpose(0, 2, 1)
+    sign, log_determinant = np.linalg.slogdet(np.eye(correlations.shape[1]) - explained)
+    information[large] = np.where(sign > 0, -0.5 * log_determinant, np.inf)
     return np.asarray(np.sqrt(np.minimum(information / 2, -np.expm1(-information))))

@@ -178,4 +178,4 @@ class TabulatedMixing(_RateOfEitherKind):
         self._store(values=tuple(values.tolist()))
 
     def _beta(self, lags: IntArray) -> FloatArray:
-        return np.array(self.values)[np.minimum(lags, len(self.values)) - 1]
+        return np.array(self.values, dtype=np.float64).take(lags - 1, mode="clip")

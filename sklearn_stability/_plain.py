@@ -1,0 +1,60 @@
+"""Plain, read-only data that survives strict JSON."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NoReturn
+
+import numpy as np
+
+_NON_FINITE = "$float"
+
+
+class FrozenDict(dict[str, Any]):
+    """A dict that refuses changes. Unlike a mapping proxy, it can be pickled."""
+
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
+        raise TypeError("This mapping is read-only. Take a copy with dict(...) to change it.")
+
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[type["FrozenDict"], tuple[dict[str, Any]]]:
+        return FrozenDict, (dict(self),)
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+
+def freeze(value: Any) -> Any:
+    """Return a deep read-only copy, with NumPy values turned into Python's own."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return FrozenDict({key: freeze(item) for key, item in value.items()})
+    if isinstance(value, list | tuple):
+        return tuple(freeze(item) for item in value)
+    return value
+
+
+def to_strict_json(value: Any) -> Any:
+    """Return nested dicts and lists in which infinity is written ``{"$float": "inf"}``."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: to_strict_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_strict_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return {_NON_FINITE: repr(value)}
+    return value
+
+
+def from_strict_json(value: Any) -> Any:
+    """Undo `to_strict_json`."""
+    if isinstance(value, Mapping):
+        if set(value) == {_NON_FINITE}:
+            return float(value[_NON_FINITE])
+        return {key: from_strict_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [from_strict_json(item) for item in value]
+    return value

@@ -1,0 +1,40 @@
+"""The theorems, as plain functions of numbers. They know nothing of scikit-learn."""
+
+from sklearn_stability.bounds._betting import betting_upper_bound
+from sklearn_stability.bounds._constants import (
+    StabilityConstants,
+    margin_stability_constants,
+    solver_term,
+    stability_constants,
+)
+from sklearn_stability.bounds._pac_bayes import Posterior, pac_bayes_bound
+from sklearn_stability.bounds._posteriors import Axes, gaussian_posteriors
+from sklearn_stability.bounds._result import Bound
+from sklearn_stability.bounds._sequential import HeldOutFold, sequential_bound
+from sklearn_stability.bounds._stability import (
+    beta_mixing_bound,
+    leave_block_out_bound,
+    leave_block_out_gap,
+    phi_mixing_bound,
+    stability_bound,
+)
+
+__all__ = [
+    "Axes",
+    "Bound",
+    "HeldOutFold",
+    "Posterior",
+    "StabilityConstants",
+    "beta_mixing_bound",
+    "betting_upper_bound",
+    "gaussian_posteriors",
+    "leave_block_out_bound",
+    "leave_block_out_gap",
+    "margin_stability_constants",
+    "pac_bayes_bound",
+    "phi_mixing_bound",
+    "sequential_bound",
+    "solver_term",
+    "stability_bound",
+    "stability_constants",
+]

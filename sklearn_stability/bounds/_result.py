@@ -1,0 +1,54 @@
+"""What every theorem returns."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sklearn_stability._plain import freeze
+from sklearn_stability.exceptions import CertificateError
+
+
+@dataclass(frozen=True)
+class Bound:
+    """An upper bound on a risk. ``float(bound)`` is its value.
+
+    Attributes
+    ----------
+    empirical_risk : float
+        The measured loss that the theorem starts from.
+    terms : mapping of str to float
+        The amounts that it adds.
+    parameters : mapping
+        The theorem's inputs, and the gaps, lags and bets that it chose.
+    """
+
+    empirical_risk: float
+    terms: Mapping[str, float]
+    parameters: Mapping[str, Any] = field(repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "terms", freeze(self.terms))
+        object.__setattr__(self, "parameters", freeze(self.parameters))
+        if math.isnan(self.value):
+            raise CertificateError(
+                f"The bound left the range of float64 (its terms are {dict(self.terms)}). "
+                "Rescale the target and the features, or use a less extreme lam."
+            )
+
+    @property
+    def slack(self) -> float:
+        """The sum of the terms."""
+        return sum(self.terms.values())
+
+    @property
+    def value(self) -> float:
+        """The bound."""
+        return float(self.empirical_risk + self.slack)
+
+    def __float__(self) -> float:
+        return self.value
+
+    def with_parameters(self, **parameters: Any) -> "Bound":
+        """Return the same bound with more of its inputs on record."""
+        return Bound(self.empirical_risk, self.terms, parameters | dict(self.parameters))

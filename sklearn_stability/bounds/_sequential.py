@@ -1,0 +1,158 @@
+"""The sequential bound, for any model that is tested on rows later than those it has seen.
+
+Proved in docs/proofs/sequential.md.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sklearn_stability._checks import check_count, check_finite_array, check_number
+from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability.bounds._betting import BETS, wealth_root
+from sklearn_stability.bounds._budget import Budget
+from sklearn_stability.bounds._result import Bound
+from sklearn_stability.mixing import Mixing
+
+# Stands in for the unknown ln(1/δ) and spread of the losses when the lag is chosen.
+_PRICE_OF_A_LAG = 6.0
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOutFold:
+    """The losses of one model on its own test block.
+
+    Parameters
+    ----------
+    losses : array-like of shape (n_rows,)
+        The loss on each test row, in time order.
+    lags : array-like of shape (n_rows,)
+        How many rows each lies after the last one that the model used for anything.
+    """
+
+    losses: FloatArray
+    lags: IntArray
+
+    def __post_init__(self) -> None:
+        losses, lags = check_finite_array(self.losses, "losses", ndim=1), np.array(self.lags)
+        if lags.shape != losses.shape or lags.dtype.kind not in "iu":
+            raise ValueError(f"lags must hold {len(losses)} integers, one for each loss.")
+        lags = lags.astype(np.int64)
+        if np.any(np.diff(lags, prepend=0) < 1):
+            raise ValueError("lags must be at least 1 and rising: test rows follow training rows.")
+        object.__setattr__(self, "losses", losses)
+        object.__setattr__(self, "lags", lags)
+
+    @property
+    def longest_lag(self) -> int:
+        """The lag of the last test row."""
+        return int(self.lags[-1])
+
+    def count(self, lag: int | IntArray) -> FloatArray:
+        """Return how many rows lie at `lag` or further."""
+        return np.asarray(len(self.lags) - np.searchsorted(self.lags, lag), dtype=np.float64)
+
+    def total(self, values: FloatArray, lag: int) -> float:
+        """Sum `values`, which has one entry a row, over the rows at `lag` or further."""
+        return float(values[np.searchsorted(self.lags, lag) :].sum())
+
+
+@dataclass(frozen=True, eq=False)
+class ProjectedFold(HeldOutFold):
+    """A fold followed by imagined rows that do as well as the real ones. It proves nothing."""
+
+    extra_rows: int
+
+    @property
+    def longest_lag(self) -> int:
+        return super().longest_lag + self.extra_rows
+
+    def _count_extra(self, lag: int | IntArray) -> FloatArray:
+        return np.asarray(np.clip(self.longest_lag - lag + 1.0, 0, self.extra_rows))
+
+    def count(self, lag: int | IntArray) -> FloatArray:
+        return super().count(lag) + self._count_extra(lag)
+
+    def total(self, values: FloatArray, lag: int) -> float:
+        return super().total(values, lag) + float(self._count_extra(lag) * values.mean())
+
+
+def sequential_bound(
+    folds: Sequence[HeldOutFold],
+    cap: float,
+    delta: float,
+    mixing: Mixing,
+    *,
+    horizon: int | None = None,
+    n_candidates: int = 1,
+    lag: int | None = None,
+    majority_vote: bool = False,
+) -> Bound:
+    """Bound the mean risk of the folds' models, each weighted by its share of the test rows.
+
+    For a convex loss, that also bounds the risk of their weighted average.
+
+    Parameters
+    ----------
+    folds : sequence of HeldOutFold
+        Disjoint test blocks, fixed in advance.
+    cap : float
+        The largest possible loss.
+    delta, mixing, horizon, n_candidates
+        As in `stability_bound`.
+    lag : int, optional
+        q, fixed in advance. By default it is chosen from the row counts and the rate.
+    majority_vote : bool, default=False
+        Bound the error rate of the weighted vote of classifiers, which doubles the bound.
+
+    Returns
+    -------
+    Bound
+
+    Examples
+    --------
+    >>> from sklearn_stability.mixing import MDependent
+    >>> fold = HeldOutFold(losses=[0.0] * 1000, lags=range(10, 1010))
+    >>> round(sequential_bound([fold], 1.0, 0.05, MDependent(9)).value, 6)
+    0.039197
+    """
+    cap = check_number(cap, "cap", above=0)
+    if not folds or any(fold.losses.min() < 0 or fold.losses.max() > cap for fold in folds):
+        raise ValueError(f"folds must hold at least one fold, with losses in [0, cap={cap:g}].")
+    budget = Budget.open(delta, mixing, cap, horizon, n_candidates)
+    # Beyond this lag some fold has no counted row, and nothing below the cap can be certified.
+    last = min(fold.longest_lag for fold in folds)
+    if lag is None:
+        lag = budget.choose_lag(
+            lambda lags: np.sum([fold.count(lags) for fold in folds], axis=0), last, _PRICE_OF_A_LAG
+        )
+    elif check_count(lag, "lag") > last:
+        raise ValueError(f"lag={lag} leaves a fold with no counted row. Use at most {last}.")
+    budget.charge_dependence(lag)
+
+    sizes = np.array([fold.count(1) for fold in folds])
+    counted = np.array([fold.count(lag) for fold in folds])
+    n_counted = float(counted.sum())
+    imbalance = max(float(np.max((sizes / sizes.sum()) / (counted / n_counted))), 1.0)
+    risk = sum(fold.total(fold.losses, lag) for fold in folds) / n_counted
+    mean_logs = [
+        sum(fold.total(np.log1p(-bet * (fold.losses / cap)), lag) for fold in folds) / n_counted
+        for bet in BETS
+    ]
+    root = wealth_root(np.array(mean_logs), n_counted / lag, budget.delta)
+    balanced = cap * root + budget.terms["dependence"]
+    terms = {"deviation": max(cap * root - risk, 0.0), "fold_imbalance": (imbalance - 1) * balanced}
+    if majority_vote:
+        terms["majority_vote"] = imbalance * balanced
+    return budget.close(
+        risk,
+        terms,
+        fold_test_rows=sizes.astype(np.int64),
+        fold_counted_rows=counted.astype(np.int64),
+        n_counted=int(n_counted),
+        imbalance=imbalance,
+        bets=BETS,
+        mean_log_payoffs=mean_logs,
+        wealth_root=root,
+    )

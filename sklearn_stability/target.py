@@ -1,0 +1,101 @@
+"""The range of the target, which caps every loss."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from sklearn_stability._checks import check_finite_array
+from sklearn_stability._typing import FloatArray
+from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
+from sklearn_stability.exceptions import CertificateError
+from sklearn_stability.losses import Loss
+
+
+@dataclass(frozen=True)
+class TargetRange:
+    """The declared range of the target, or else the one that was observed."""
+
+    low: float
+    high: float
+    declared: bool
+
+    @classmethod
+    def of(cls, y: FloatArray, y_range: object) -> "TargetRange":
+        """Check `y` against `y_range`, or take the range of `y` if that is None."""
+        lowest, highest = float(y.min()), float(y.max())
+        if y_range is None:
+            return cls(lowest, highest, declared=False)
+        ends = check_finite_array(y_range, "y_range", ndim=1).tolist()
+        if len(ends) != 2 or not 0 < ends[1] - ends[0] < math.inf:
+            raise ValueError(f"y_range must be (low, high) with low < high, got {y_range!r}.")
+        low, high = ends
+        outside = np.count_nonzero((y < low) | (y > high))
+        if outside:
+            extreme = lowest if low - lowest > highest - high else highest
+            raise ValueError(
+                f"y has {outside} of {y.size} values outside y_range=({low!r}, {high!r}); the most "
+                f"extreme is {extreme!r}. Widen y_range to what is really possible, or clip y to "
+                "it if the clipped value is what you want to forecast."
+            )
+        return cls(low, high, declared=True)
+
+    @property
+    def width(self) -> float:
+        """B."""
+        return self.high - self.low
+
+    @property
+    def midpoint(self) -> float:
+        """y₀."""
+        return self.low / 2 + self.high / 2
+
+    def reach(self, centre: float) -> float:
+        """Return Y, the distance from `centre` to the farther end."""
+        return max(self.high - centre, centre - self.low, self.width / 2)
+
+    def clip(self, predictions: FloatArray) -> FloatArray:
+        """Clip to a declared range. An observed one never changes a prediction."""
+        return np.clip(predictions, self.low, self.high) if self.declared else predictions
+
+    def losses(self, loss: Loss, predictions: FloatArray, y: FloatArray) -> FloatArray:
+        """Return the loss of each prediction, clipped first and never above the cap."""
+        with np.errstate(over="ignore"):
+            return loss(np.minimum(np.abs(self.clip(predictions) - y), self.width))
+
+    def cap(self, loss: Loss) -> float:
+        """Return C, the worst possible loss, refusing a range that leaves nothing to bound."""
+        if self.width == 0:
+            raise CertificateError(
+                "The target is constant, so it shows no range. Declare y_range=(low, high)."
+            )
+        if loss.rescaled(1 / self.width).cap(1.0) == 0:
+            raise CertificateError(
+                f"epsilon is at least the width of the range, {self.width:g}, so the loss is "
+                "always 0. Lower epsilon, or certify loss='absolute_error'."
+            )
+        cap = loss.cap(self.width)
+        if not 1e-280 < cap < 1e280:
+            raise CertificateError(
+                f"With a range {self.width:g} wide, the {loss.label} is too extreme for float64. "
+                "Rescale the target and y_range."
+            )
+        return cap
+
+    @property
+    def assumption(self) -> Assumption:
+        """What a certificate says about the range."""
+        ends = f"[{self.low:.10g}, {self.high:.10g}]"
+        if self.declared:
+            return Assumption(
+                "target_range",
+                DECLARED,
+                f"The model's target always lies in {ends}. The training rows were checked, and "
+                "predictions are clipped to it.",
+            )
+        return Assumption(
+            "target_range",
+            FROM_DATA,
+            f"The target's range, {ends}, was read from the training rows.",
+            "Declare y_range=(low, high) from what is possible by definition or by physics.",
+        )
