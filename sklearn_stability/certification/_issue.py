@@ -1,0 +1,255 @@
+"""Share δ among the methods and outputs, and write the certificate."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sklearn_stability._checks import check_count, check_delta, check_option
+from sklearn_stability._typing import FloatArray
+from sklearn_stability.bounds import Bound
+from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption, Certificate
+from sklearn_stability.certification._evidence import Evidence, Question
+from sklearn_stability.exceptions import (
+    CertificateError,
+    IndicativeBoundWarning,
+    VacuousBoundWarning,
+)
+from sklearn_stability.losses import Loss, make_loss
+from sklearn_stability.mixing import Mixing, check_mixing
+
+METHODS = ("best", "stability", "pac_bayes", "sequential", "leave_block_out")
+_NEED_REFITS = ("leave_block_out",)
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `certificate`, checked."""
+
+    delta: float
+    mixing: Mixing
+    loss: str | Loss | None = None
+    method: str = "best"
+    horizon: int | None = None
+    n_candidates: int = 1
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "delta", check_delta(self.delta))
+        object.__setattr__(self, "n_candidates", check_count(self.n_candidates, "n_candidates"))
+        check_mixing(self.mixing)
+        check_option(self.method, "method", METHODS)
+        if self.loss is not None:
+            make_loss(self.loss)
+        if self.horizon is not None:
+            object.__setattr__(self, "horizon", check_count(self.horizon, "horizon"))
+
+
+@dataclass(frozen=True)
+class Deployment:
+    """What surrounds a certified estimator: searches, target transforms and upstream steps."""
+
+    #: The size of the whole grid that it was picked from.
+    n_candidates: int = 1
+    #: How many of those differ in kernel, features or certified cost.
+    n_kernels: int = 1
+    #: The user's target is the estimator's times this, plus the shift. One, or one an output.
+    target_scale: tuple[float, ...] = (1.0,)
+    target_shift: tuple[float, ...] = (0.0,)
+    assumptions: tuple[Assumption, ...] = ()
+
+    def searched(self, n_candidates: int, n_kernels: int) -> "Deployment":
+        """Return this deployment inside one more search."""
+        return replace(
+            self,
+            n_candidates=self.n_candidates * n_candidates,
+            n_kernels=self.n_kernels * n_kernels,
+        )
+
+
+def issue(
+    evidence: Evidence, request: Request, deployment: Deployment | None = None, growth: float = 1.0
+) -> Certificate:
+    """Return the certificate of a fit. With `growth` above 1 it is a projection, and no proof."""
+    deployment = deployment or Deployment()
+    loss, output_losses, scales = _losses(evidence, request.loss, deployment)
+    cap = float(np.mean(scales * [evidence.cap(item) for item in output_losses]))
+    premises = _applicable(evidence, request.method)
+
+    n_fits = deployment.n_candidates * evidence.n_searched
+    n_shares = len(premises)
+    if request.method == "best" and "pac_bayes" in premises and n_fits > deployment.n_kernels:
+        # Candidates that share this kernel share one PAC-Bayes event, and some of them may spend
+        # half of δ on stability even if the winner cannot.
+        n_shares = 2
+    share = request.delta / n_shares / evidence.n_outputs
+
+    results: dict[str, Bound] = {}
+    refusals: dict[str, CertificateError] = {}
+    for method in premises:
+        count = request.n_candidates * (deployment.n_kernels if method == "pac_bayes" else n_fits)
+        questions = [
+            Question(method, item, output, share, request.mixing, request.horizon, count, growth)
+            for output, item in enumerate(output_losses)
+        ]
+        try:
+            results[method] = _average([evidence.bound(item) for item in questions], scales)
+        except CertificateError as error:
+            refusals[method] = error
+    if not results:
+        raise next(iter(refusals.values()))
+
+    method = min(results, key=lambda name: results[name].value)
+    best = results[method]
+    parameters: dict[str, Any] = {
+        "mixing": request.mixing.to_dict(),
+        "mixing_label": _shorten(repr(request.mixing)),
+        "mixing_kind": "phi" if request.mixing.is_phi_mixing else "beta",
+        "loss_label": loss.label,
+        "loss_degree": loss.degree,
+        "n_rows": evidence.n_rows,
+        "n_methods": n_shares,
+        "n_outputs": evidence.n_outputs,
+        "target_scale": deployment.target_scale,
+        "refused": {name: str(error) for name, error in refusals.items()},
+    }
+    return Certificate(
+        value=best.value,
+        delta=request.delta,
+        loss=loss.name,
+        method=method,
+        empirical_risk=best.empirical_risk,
+        cap=cap,
+        terms=best.terms,
+        parameters=parameters | dict(best.parameters),
+        assumptions=(
+            *_process_assumptions(request.mixing),
+            *premises[method],
+            *deployment.assumptions,
+            _selection_assumption(best.parameters["n_candidates"]),
+        ),
+        methods={name: bound.value for name, bound in results.items()},
+    )
+
+
+def certified_loss(evidence: Evidence, loss: str | Loss | None, deployment: Deployment) -> Loss:
+    """Return the loss that a certificate would be about, in the user's units."""
+    return _losses(evidence, loss, deployment)[0]
+
+
+def measured_loss(evidence: Evidence, loss: str | Loss | None, deployment: Deployment) -> float:
+    """Return the mean loss that the fit measured, in the user's units."""
+    _, losses, scales = _losses(evidence, loss, deployment)
+    return float(np.mean(scales * [evidence.mean_loss(item, k) for k, item in enumerate(losses)]))
+
+
+def warn_if_unreliable(certificate: Certificate) -> None:
+    """Warn the caller of the caller, who is about to get a bare number without its caveats."""
+    if certificate.status == "indicative":
+        warnings.warn(str(certificate), IndicativeBoundWarning, stacklevel=3)
+    if certificate.vacuous:
+        warnings.warn(certificate.caveats[-1], VacuousBoundWarning, stacklevel=3)
+
+
+def _losses(
+    evidence: Evidence, asked: str | Loss | None, deployment: Deployment
+) -> tuple[Loss, list[Loss], FloatArray]:
+    """Return the loss in the user's units, then for each output the estimator's and its factor."""
+    loss = evidence.resolve_loss(asked)
+    units = np.abs(np.broadcast_to(deployment.target_scale, evidence.n_outputs))
+    if isinstance(asked, Loss):
+        return loss, [loss.rescaled(1 / unit) for unit in units], units**loss.degree
+    converted = {loss.rescaled(unit) for unit in units}
+    if len(converted) > 1:
+        raise CertificateError(
+            "The outputs are scaled differently, so the model's own epsilon has no one value in "
+            "the target's units. Pass loss=EpsilonInsensitive(epsilon)."
+        )
+    return converted.pop(), [loss] * len(units), units**loss.degree
+
+
+def _applicable(evidence: Evidence, method: str) -> dict[str, tuple[Assumption, ...]]:
+    """Return the methods that will share δ, with what each rests on."""
+    if method != "best":
+        if method not in evidence.methods:
+            raise CertificateError(
+                f"method={method!r} does not apply to this estimator, which has "
+                f"{', '.join(map(repr, evidence.methods))}. 'sequential' belongs to "
+                "CertifiedRegressor and CertifiedClassifier, and the others to the kernel models."
+            )
+        return {method: evidence.assumptions(method)}
+    premises, refusals = {}, []
+    for name in evidence.methods:
+        if name not in _NEED_REFITS:
+            try:
+                premises[name] = evidence.assumptions(name)
+            except CertificateError as error:
+                refusals.append(error)
+    if not premises:
+        raise refusals[-1]
+    # A guarantee is never traded for a smaller figure that rests on more readings of the data.
+    readings = {
+        name: sum(item.standing == FROM_DATA for item in items) for name, items in premises.items()
+    }
+    return {name: premises[name] for name in premises if readings[name] == min(readings.values())}
+
+
+def _average(bounds: list[Bound], scales: FloatArray) -> Bound:
+    """Return the bound on the mean loss over the outputs, in the user's units."""
+    weights = scales / len(bounds)
+    risk = float(weights @ [bound.empirical_risk for bound in bounds])
+    terms = {name: float(weights @ [b.terms[name] for b in bounds]) for name in bounds[0].terms}
+    if len(bounds) == 1:
+        return Bound(risk, terms, bounds[0].parameters)
+    shared = {
+        name: value
+        for name, value in bounds[0].parameters.items()
+        if all(name in bound.parameters and bound.parameters[name] == value for bound in bounds)
+    }
+    outputs = [
+        {"value": bound.value, "empirical_risk": bound.empirical_risk, "terms": bound.terms}
+        | {name: value for name, value in bound.parameters.items() if name not in shared}
+        for bound in bounds
+    ]
+    return Bound(risk, terms, shared | {"outputs": outputs})
+
+
+def _shorten(text: str) -> str:
+    """Cut the middle out of a long table of coefficients."""
+    return text if len(text) <= 120 else f"{text[:64]} … {text[-48:]}"
+
+
+def _process_assumptions(mixing: Mixing) -> tuple[Assumption, ...]:
+    label = _shorten(repr(mixing))
+    rate = Assumption("mixing", DECLARED, f"The rows are no more dependent than {label}.")
+    if mixing.estimated:
+        rate = Assumption(
+            "mixing",
+            FROM_DATA,
+            "The mixing rate was estimated from data.",
+            "Declare a rate that you can defend from what you know of the process.",
+        )
+    return (
+        Assumption(
+            "stationarity",
+            DECLARED,
+            "The rows, past and future, come from one stationary process.",
+        ),
+        rate,
+        Assumption(
+            "rows",
+            DECLARED,
+            "The rows are distinct observations, and were not picked or prepared by looking at "
+            "their values, except by steps that this certificate lists.",
+        ),
+    )
+
+
+def _selection_assumption(n_candidates: int) -> Assumption:
+    statement = "No other model was tried on these rows, beyond choices that the method covers."
+    if n_candidates > 1:
+        statement = (
+            f"The model was picked from a grid, fixed in advance, that counts as {n_candidates:,} "
+            "candidates for this method. δ is divided among them."
+        )
+    return Assumption("selection", DECLARED, statement)

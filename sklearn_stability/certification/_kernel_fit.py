@@ -1,0 +1,168 @@
+"""A fitted kernel expansion, and what it takes for the theorems to cover it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
+from sklearn_stability.exceptions import CertificateError
+from sklearn_stability.kernels import Gram, Kernel
+from sklearn_stability.kernels._axes import check_semidefinite
+from sklearn_stability.kernels._limits import KernelLimits
+
+_ANY_MODEL = "wrap the model in CertifiedRegressor or CertifiedClassifier, which accept any"
+
+
+class Recomputable:
+    """Leaves cached properties out of pickles, so that a later release recomputes them."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class KernelFit(Recomputable):
+    """h = Σ coef_t K(x_t, ·), with a column for each output, and how it was obtained."""
+
+    kernel: Kernel
+    X: Matrix
+    coef: FloatArray
+    #: h at the training rows, with no centre and no free intercept.
+    outputs: FloatArray
+    lam: FloatArray
+    duality_gap: FloatArray
+    limits: KernelLimits
+    #: Why the stability proof does not cover this fit, or empty.
+    unstable: str
+    gamma_from_data: bool
+    #: Whether the solver found the matrix singular or indefinite.
+    singular: bool
+    n_searched: int = 1
+
+    @property
+    def gram(self) -> Gram:
+        """The kernel, bound to the training rows."""
+        return Gram(self.kernel, self.X)
+
+    @property
+    def is_stable(self) -> bool:
+        """Whether β̂ exists."""
+        return not (self.unstable or self.limits.indefinite or self.lam.min() <= 0)
+
+    def assumptions(self, method: str) -> tuple[Assumption, ...]:
+        """Return what `method` assumes of the kernel and the solver, or refuse."""
+        if self.limits.indefinite:
+            raise CertificateError(
+                f"No kernel theorem applies: {self.limits.indefinite}. Use another kernel, such "
+                f"as 'rbf', or {_ANY_MODEL}."
+            )
+        if self.lam.min() <= 0:
+            raise CertificateError(
+                "With alpha=0 the model is not regularised, and its coefficients may be mere "
+                f"rounding noise. Set alpha or lam above 0, or {_ANY_MODEL}."
+            )
+        if method == "pac_bayes":
+            return (self._kernel_assumption(), *self._gamma_assumption())
+        if self.unstable:
+            raise CertificateError(f"The stability theorems do not apply: {self.unstable}.")
+        solver = Assumption(
+            "solver",
+            ENFORCED,
+            "Rows have equal weights, there is no free intercept, and the solver's duality gap is "
+            "charged in the bound.",
+        )
+        return (
+            self._kernel_assumption(),
+            *self._gamma_assumption(),
+            self._kappa_assumption(),
+            solver,
+        )
+
+    def check_kernel(self) -> None:
+        """Refuse a user's kernel if the training rows refute that it is positive semi-definite."""
+        if self._refutation:
+            raise CertificateError(self._refutation)
+
+    @cached_property
+    def _refutation(self) -> str:
+        if self.limits.proved_semidefinite:
+            return ""
+        try:
+            check_semidefinite(self.gram)
+        except CertificateError as error:
+            return str(error)
+        if self.singular:
+            return (
+                "The solver found the kernel matrix singular or not positive semi-definite. Raise "
+                f"lam, use another kernel, or {_ANY_MODEL}."
+            )
+        return ""
+
+    @cached_property
+    def _rounding(self) -> tuple[float, FloatArray, float]:
+        """The relative error of a sum over the rows, Σ|coef|·√K(x, x), and the largest root."""
+        gram = self.gram
+        roots = np.sqrt(np.maximum(gram.diagonal(), 0.0))
+        n_terms = np.count_nonzero(self.coef.any(axis=1))  # adding zeros is exact
+        relative = (n_terms + gram.n_features) * 2.0**-52 + gram.entry_error
+        return relative, roots @ np.abs(self.coef), float(roots.max())
+
+    def output_error(self, output: int) -> float:
+        """Return the most that rounding can have moved h at a training row."""
+        relative, mass, largest_root = self._rounding
+        return relative * float(mass[output]) * largest_root
+
+    def refit_error(self, mass: float) -> float:
+        """Return the same for another expansion on these rows, whose Σ|coef|·√K(x, x) is `mass`."""
+        relative, _, largest_root = self._rounding
+        return (relative + len(self.coef) * 2.0**-52) * mass * largest_root
+
+    def squared_norm(self, output: int) -> float:
+        """Return an upper bound on ‖h‖², which at tiny λ is mostly the allowance for rounding."""
+        relative, mass, _ = self._rounding
+        with np.errstate(over="ignore", invalid="ignore"):
+            # fsum, so that the outer sum adds no error to the one allowed for.
+            quadratic = math.fsum(self.coef[:, output] * self.outputs[:, output])
+            norm = float(quadratic + relative * mass[output] ** 2)
+        if not 0 <= norm < math.inf:
+            raise CertificateError(
+                f"The model's squared norm came out as {norm:.3g}, so the kernel is not positive "
+                f"semi-definite or float64 cannot hold the fit. Raise lam, or {_ANY_MODEL}."
+            )
+        return norm
+
+    def _kernel_assumption(self) -> Assumption:
+        if self.limits.proved_semidefinite:
+            return Assumption("kernel", ENFORCED, "The kernel is positive semi-definite.")
+        return Assumption(
+            "kernel",
+            DECLARED,
+            "The kernel is positive semi-definite, and was fixed before the rows were seen. A "
+            "sample of its matrix was checked.",
+        )
+
+    def _gamma_assumption(self) -> tuple[Assumption, ...]:
+        if not self.gamma_from_data:
+            return ()
+        statement = f"gamma='scale' read gamma = {self.kernel.gamma:.6g} from the training rows."
+        return (Assumption("gamma", FROM_DATA, statement, "Declare gamma as a number."),)
+
+    def _kappa_assumption(self) -> Assumption:
+        limit = f"K(x, x) ≤ κ² with κ = {self.limits.kappa:.6g}"
+        source = self.limits.kappa_source
+        if source == "kernel":
+            return Assumption("kappa", ENFORCED, f"{limit} at every x, by the kernel's form.")
+        if source == "data":
+            declare = "x_norm_max or kappa" if self.limits.proved_semidefinite else "kappa"
+            statement = f"The limit {limit} was read from the training rows."
+            return Assumption("kappa", FROM_DATA, statement, f"Declare {declare}.")
+        statement = f"{limit} on all rows, by the declared {source}. Training rows were checked."
+        return Assumption("kappa", DECLARED, statement)

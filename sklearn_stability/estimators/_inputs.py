@@ -1,0 +1,107 @@
+"""Turn the ways that people hold data into clean float64 arrays, without touching theirs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, validate_data
+
+from sklearn_stability._typing import FloatArray, Matrix
+
+
+@contextmanager
+def all_or_nothing(estimator: object) -> Iterator[None]:
+    """Put the estimator back as it was if the block fails, so that an earlier fit stays whole."""
+    before = dict(vars(estimator))
+    try:
+        yield
+    except BaseException:
+        vars(estimator).clear()
+        vars(estimator).update(before)
+        raise
+
+
+def validate_features(estimator: Any, X: Matrix, *, reset: bool) -> Matrix:
+    """Return X as a float64 array or CSR matrix. For a fit, it is the estimator's own copy."""
+    _check_values(X, "X")
+    X = validate_data(
+        estimator, X, accept_sparse="csr", dtype=np.float64, order="C", copy=reset, reset=reset
+    )
+    if sparse.issparse(X) and not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def validate_targets(estimator: Any, y: Any, n_rows: int, *, multi_output: bool) -> FloatArray:
+    """Return a float64 copy of a regression target."""
+    _check_values(y, "y")
+    if y is not None:
+        y = check_array(y, ensure_2d=False, dtype=np.float64, copy=True, input_name="y")
+    y = _validate_y(estimator, y, n_rows, multi_output)
+    return np.ascontiguousarray(y)
+
+
+def validate_labels(estimator: Any, y: Any, n_rows: int) -> NDArray[Any]:
+    """Return class labels as a flat array."""
+    _check_unmasked(y, "y")
+    labels = _validate_y(estimator, y, n_rows, multi_output=False)
+    check_classification_targets(labels)
+    return labels
+
+
+def validate_weights(sample_weight: Any, n_rows: int) -> FloatArray | None:
+    """Return a float64 copy of non-negative weights, or None if there are none."""
+    if sample_weight is None:
+        return None
+    _check_values(sample_weight, "sample_weight")
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights: FloatArray = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight must have shape ({n_rows},), got {weights.shape}.")
+    if weights.min() < 0:
+        raise ValueError(
+            f"sample_weight must not be negative, but row {weights.argmin()} has "
+            f"{weights.min():g}. Use a weight of zero to leave a row out of the fit."
+        )
+    if not weights.any():
+        raise ValueError("sample_weight is zero on every row. Give at least one row some weight.")
+    return weights
+
+
+def _validate_y(estimator: Any, y: Any, n_rows: int, multi_output: bool) -> NDArray[Any]:
+    # With no X, validate_data forgets the feature names, so they are put back.
+    names = {name: value for name, value in vars(estimator).items() if name == "feature_names_in_"}
+    checked: NDArray[Any] = validate_data(estimator, y=y, multi_output=multi_output)
+    vars(estimator).update(names)
+    if len(checked) != n_rows:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {n_rows} and {len(checked)}."
+        )
+    return checked
+
+
+def _check_unmasked(values: Any, name: str) -> None:
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries. Fill them in, or drop their rows.")
+
+
+def _check_values(values: Any, name: str) -> None:
+    """Refuse what NumPy would silently turn into misleading numbers."""
+    _check_unmasked(values, name)
+    dtypes: Any = getattr(values, "dtypes", None)
+    dtypes = dtypes if hasattr(dtypes, "__iter__") else [getattr(values, "dtype", None)]
+    for dtype in dtypes:
+        temporal = getattr(dtype, "is_temporal", bool)()  # polars
+        if temporal or getattr(dtype, "kind", None) in ("m", "M"):
+            raise ValueError(
+                f"{name} holds times ({dtype}), whose unit would silently set the scale. Move them "
+                "to the index, or convert them to numbers in a unit of your choice."
+            )

@@ -1,0 +1,208 @@
+"""The steps that all regularised kernel estimators share."""
+
+import copy
+import math
+import warnings
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import ConvergenceWarning
+
+from sklearn_stability._checks import check_count, check_number
+from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability.certification import KernelFit, RegressorEvidence
+from sklearn_stability.certification._stable import StableEvidence
+from sklearn_stability.estimators._base import CertifiedMixin
+from sklearn_stability.estimators._inputs import all_or_nothing, validate_features, validate_weights
+from sklearn_stability.kernels import Gram, Kernel
+from sklearn_stability.kernels._limits import KernelLimits, kernel_limits
+from sklearn_stability.solvers import Resources, Solution
+from sklearn_stability.target import TargetRange
+
+Model = TypeVar("Model", bound="KernelModel")
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Everything about a fit that does not depend on λ."""
+
+    gram: Gram
+    y: FloatArray
+    weights: FloatArray | None
+    #: None for a classifier.
+    target: TargetRange | None
+    centre: float
+    limits: KernelLimits
+    resources: Resources
+
+    @property
+    def total_weight(self) -> float:
+        """What m becomes with weights."""
+        return float(len(self.y) if self.weights is None else self.weights.sum())
+
+    @property
+    def solver_options(self) -> dict[str, Any]:
+        """The keyword arguments that every solver takes."""
+        return {"weights": self.weights, "resources": self.resources}
+
+    def regressor_evidence(
+        self, fit: KernelFit, *, model: str, epsilon: float, free_intercept: float | None
+    ) -> RegressorEvidence:
+        """Join a regressor's fit to its target."""
+        assert self.target is not None
+        y = self.y.reshape(fit.coef.shape)
+        return RegressorEvidence(
+            fit, self.resources, model, y, self.target, self.centre, free_intercept, epsilon
+        )
+
+
+class KernelModel(CertifiedMixin, BaseEstimator):
+    """A minimiser of ``mean(cost) + lam * ‖h‖²``.
+
+    It has no parameters of its own. A subclass says how to read its target and its kernel, how to
+    solve, and which attributes to publish.
+    """
+
+    evidence_: StableEvidence
+
+    def fit(self: Model, X: Matrix, y: Any, sample_weight: Any = None) -> Model:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            For ``kernel="precomputed"``, the kernel matrix, of shape (n_samples, n_samples).
+        y : array-like of shape (n_samples,)
+            For ridge, it may also have shape (n_samples, n_targets).
+        sample_weight : float or array-like of shape (n_samples,), optional
+            Rows of weight zero do not affect the model. Certificates weigh all rows equally, those
+            included, because weights may have been chosen by looking at the rows.
+
+        Returns
+        -------
+        self
+        """
+        with all_or_nothing(self):
+            problem = self._prepare(X, y, sample_weight)
+            self._keep(problem, self._solve(problem))
+        return self
+
+    def _read_target(
+        self, y: Any, n_rows: int, weights: FloatArray | None
+    ) -> tuple[FloatArray, FloatArray | None, TargetRange | None, float]:
+        """Return the numeric target, the final weights, the range and the model's centre."""
+        raise NotImplementedError
+
+    def _make_kernel(self, X: Matrix, weights: FloatArray | None) -> Kernel:
+        raise NotImplementedError
+
+    def _solve(self, problem: Problem) -> Solution:
+        raise NotImplementedError
+
+    def _solve_path(self, problem: Problem, lams: FloatArray) -> list[Solution]:
+        raise NotImplementedError
+
+    def _keep(self, problem: Problem, solution: Solution) -> None:
+        raise NotImplementedError
+
+    def _prepare(self, X: Matrix, y: Any, sample_weight: Any) -> Problem:
+        if self.n_components is not None:
+            check_count(self.n_components, "n_components")
+        resources = Resources(self.memory_budget, self.n_jobs, bool(self.verbose))
+        X = validate_features(self, X, reset=True)
+        weights = validate_weights(sample_weight, X.shape[0])
+        y, weights, target, centre = self._read_target(y, X.shape[0], weights)
+        kernel = self._make_kernel(X, weights)
+        if kernel.name == "precomputed" and sparse.issparse(X):
+            X = X.toarray()
+        gram = Gram(kernel, X)
+        limits = kernel_limits(gram, self.kappa, self.x_norm_max)
+        return Problem(gram, y, weights, target, centre, limits, resources)
+
+    def _checked_lam(self, rival: str, rival_is_default: bool) -> float | None:
+        """Return `lam`, refusing it if the parameter that it replaces is set too."""
+        if self.lam is None:
+            return None
+        if not rival_is_default:
+            raise ValueError(
+                f"lam={self.lam!r} and {rival}={getattr(self, rival)!r} are both set, and lam "
+                f"replaces {rival}. Leave one of them at its default."
+            )
+        return check_number(self.lam, "lam", at_least=1e-150, at_most=1e150)
+
+    def _record(self, problem: Problem, solution: Solution, lam: FloatArray) -> KernelFit:
+        """Freeze a solution, with all that decides which theorems cover it."""
+        if not solution.converged:
+            warnings.warn(
+                f"The solver stopped after {solution.n_iter} iterations, at a duality gap of "
+                f"{solution.duality_gap.max():.3g}. Certificates stay valid, and the stability "
+                "bound is charged for the gap. Consider scaling the features, or a larger lam.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        kernel, n_rows = problem.gram.kernel, problem.gram.n_rows
+        coef = solution.coef.reshape(n_rows, -1).copy()  # apart from the public attributes
+        gaps = np.where(np.isnan(solution.duality_gap), math.inf, solution.duality_gap)
+        return KernelFit(
+            kernel=kernel,
+            X=problem.gram.X,
+            coef=coef,
+            outputs=solution.fitted.reshape(coef.shape),
+            lam=np.broadcast_to(lam, coef.shape[1]).copy(),
+            duality_gap=gaps,
+            limits=problem.limits,
+            unstable=self._why_unstable(problem),
+            gamma_from_data=self._reads_gamma(),
+            singular=solution.singular,
+        )
+
+    def _reads_gamma(self) -> bool:
+        return False
+
+    def _why_unstable(self, problem: Problem) -> str:
+        way_out = "use another method, or CertifiedRegressor or CertifiedClassifier"
+        if self.intercept == "free":
+            return (
+                "with intercept='free', one label can move every prediction across the whole "
+                f"range. Set intercept='penalized', {way_out}"
+            )
+        if self.n_components is not None:
+            return f"a Nyström model's centres depend on the rows. Unset n_components, {way_out}"
+        if problem.weights is not None and np.ptp(problem.weights) > 0:
+            return f"the rows have unequal weights. Drop sample_weight and class_weight, {way_out}"
+        return ""
+
+    def _publish(self, evidence: StableEvidence) -> None:
+        """Set the fitted attributes that all kernel estimators add to scikit-learn's."""
+        fit, loss = evidence.fit, evidence.default_loss
+        outputs = range(evidence.n_outputs)
+        constants = [evidence.constants(loss, output, evidence.n_rows) for output in outputs]
+        self.evidence_ = evidence
+        self.kappa_ = fit.limits.kappa
+        self.lam_ = fit.lam.copy() if np.ptp(fit.lam) else float(fit.lam[0])
+        self.beta_hat_ = max(item.beta_hat for item in constants)
+        self.loss_bound_ = max(item.loss_bound for item in constants)
+        self.empirical_risk_ = float(np.mean([evidence.mean_loss(loss, k) for k in outputs]))
+        self.duality_gap_ = float(fit.duality_gap.max())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = isinstance(self.kernel, str) and self.kernel == "precomputed"
+        return tags
+
+
+def fit_path(
+    estimator: Model, X: Matrix, y: Any, lams: FloatArray, sample_weight: Any = None
+) -> list[Model]:
+    """Fit a clone at each λ, sharing the data and the solver's work among them."""
+    template = clone(estimator)
+    template.set_params(**{"alpha" if "alpha" in template.get_params() else "C": 1.0})
+    problem = template._prepare(X, y, sample_weight)
+    models = [copy.copy(template).set_params(lam=lam) for lam in lams.tolist()]
+    for model, solution in zip(models, template._solve_path(problem, lams), strict=True):
+        model._keep(problem, solution)
+    return models

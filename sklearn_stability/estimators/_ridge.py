@@ -1,0 +1,201 @@
+"""Kernel ridge regression with a certificate."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from sklearn_stability._checks import check_finite_array, check_option
+from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability.certification import RegressorEvidence
+from sklearn_stability.estimators._inputs import validate_features, validate_targets
+from sklearn_stability.estimators._kernel_model import KernelModel, Problem
+from sklearn_stability.estimators._kernel_parameters import ridge_kernel
+from sklearn_stability.kernels import Kernel
+from sklearn_stability.solvers import Solution, solve_ridge, solve_ridge_path
+from sklearn_stability.target import TargetRange
+
+
+class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
+    """Kernel ridge regression that can bound its own future error.
+
+    It minimises ``mean((y0 + h(x) - y) ** 2) + lam * ‖h‖²``, where y0 is the midpoint of
+    `y_range`. With no `y_range`, y0 is 0 and it predicts as `sklearn.kernel_ridge.KernelRidge`.
+
+    Parameters
+    ----------
+    alpha : float or array-like of shape (n_targets,), default=1
+        As in `KernelRidge`. It equals `lam` times the number of rows.
+    kernel : str, callable or Gaussian process kernel, default="linear"
+        As in `KernelRidge`. A callable takes two rows.
+    gamma, degree, coef0, kernel_params
+        As in `KernelRidge`.
+    lam : float, optional
+        λ. It replaces `alpha`, and setting both is an error. With sample weights, the mean in the
+        objective is weighted.
+    y_range : (float, float), optional
+        The lowest and highest possible target. Predictions are clipped to it. Without it,
+        certificates are only indicative.
+    kappa : float, optional
+        A declared limit on √K(x, x), for a kernel that has none of its own.
+    x_norm_max : float, optional
+        A declared limit on ‖x‖, from which linear and polynomial kernels get their κ.
+    intercept : {"none", "penalized"}, default="none"
+        A penalised intercept adds 1 to the kernel.
+    n_components : int, optional
+        Fit a Nyström model with this many centres. It has no stability bound.
+    memory_budget : float, optional
+        MiB of working memory. The default is 4096.
+    n_jobs : int, optional
+        joblib workers for the row chunks of a Nyström fit.
+    verbose : bool, default=False
+        Whether to show progress.
+
+    Attributes
+    ----------
+    dual_coef_ : ndarray of shape (n_samples,) or (n_samples, n_targets)
+    X_fit_ : {ndarray, sparse matrix} of shape (n_samples, n_features)
+        A copy of the training rows.
+    intercept_ : float or ndarray of shape (n_targets,)
+        Before clipping, predictions are ``K(X, X_fit_) @ dual_coef_ + intercept_``.
+    kappa_ : float
+        κ, a penalised intercept included. Infinite if the kernel is not positive semi-definite.
+    lam_ : float, or ndarray of shape (n_targets,) if they differ
+        λ, however it was given.
+    beta_hat_, loss_bound_ : float
+        β̂ and M for the squared error. β̂ is infinite if the fit is not known to be stable.
+    empirical_risk_ : float
+        The unweighted mean squared training error.
+    duality_gap_ : float
+        How far the objective may be above its minimum.
+    evidence_ : Evidence
+        What certificates are computed from.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_stability.mixing import IID
+    >>> X = np.random.default_rng(0).uniform(size=(1000, 1))
+    >>> model = CertifiedKernelRidge(lam=1e-3, kernel="rbf", gamma=1.0, y_range=(0, 1))
+    >>> model.fit(X, X[:, 0] ** 2).generalization_bound(0.05, IID()) < 0.05
+    True
+    """
+
+    evidence_: RegressorEvidence
+
+    def __init__(
+        self,
+        alpha: ArrayLike = 1,
+        *,
+        kernel: str | Callable[..., Any] = "linear",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        kernel_params: Mapping[str, Any] | None = None,
+        lam: float | None = None,
+        y_range: tuple[float, float] | None = None,
+        kappa: float | None = None,
+        x_norm_max: float | None = None,
+        intercept: str = "none",
+        n_components: int | None = None,
+        memory_budget: float | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.alpha = alpha
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.kernel_params = kernel_params
+        self.lam = lam
+        self.y_range = y_range
+        self.kappa = kappa
+        self.x_norm_max = x_norm_max
+        self.intercept = intercept
+        self.n_components = n_components
+        self.memory_budget = memory_budget
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def predict(self, X: Matrix) -> FloatArray:
+        """Predict the target of each row.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            For ``kernel="precomputed"``, of shape (n_samples, n_training_samples).
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_targets)
+        """
+        check_is_fitted(self)
+        return predict_path([self], X)[0]
+
+    def _read_target(
+        self, y: Any, n_rows: int, weights: FloatArray | None
+    ) -> tuple[FloatArray, FloatArray | None, TargetRange, float]:
+        y = validate_targets(self, y, n_rows, multi_output=True)
+        target = TargetRange.of(y, self.y_range)
+        return y, weights, target, target.midpoint if target.declared else 0.0
+
+    def _make_kernel(self, X: Matrix, weights: FloatArray | None) -> Kernel:
+        penalized = check_option(self.intercept, "intercept", ("none", "penalized")) == "penalized"
+        return ridge_kernel(self, X.shape[1], offset=float(penalized))
+
+    def _lams(self, problem: Problem) -> FloatArray:
+        """Return λ: one value, or one for each target."""
+        alpha = check_finite_array(np.atleast_1d(self.alpha), "alpha", ndim=1)
+        lam = self._checked_lam("alpha", np.ndim(self.alpha) == 0 and alpha[0] == 1)
+        n_targets = problem.y[0].size
+        if alpha.min() < 0 or len(alpha) not in (1, n_targets):
+            raise ValueError(
+                f"alpha must be a number >= 0, or one for each of the {n_targets} targets; got "
+                f"{self.alpha!r}."
+            )
+        return alpha / problem.total_weight if lam is None else np.array([lam])
+
+    def _solve(self, problem: Problem) -> Solution:
+        alpha = self._lams(problem) * problem.total_weight
+        return solve_ridge(
+            problem.gram,
+            problem.y - problem.centre,
+            alpha if len(alpha) > 1 else float(alpha[0]),
+            n_components=self.n_components,
+            **problem.solver_options,
+        )
+
+    def _solve_path(self, problem: Problem, lams: FloatArray) -> list[Solution]:
+        return solve_ridge_path(
+            problem.gram,
+            problem.y - problem.centre,
+            lams * problem.total_weight,
+            n_components=self.n_components,
+            **problem.solver_options,
+        )
+
+    def _keep(self, problem: Problem, solution: Solution) -> None:
+        fit = self._record(problem, solution, self._lams(problem))
+        self._publish(
+            problem.regressor_evidence(fit, model="ridge", epsilon=0.0, free_intercept=None)
+        )
+        self.dual_coef_ = solution.coef
+        self.X_fit_ = fit.X
+        self.intercept_ = problem.centre + fit.kernel.offset * solution.coef.sum(axis=0)
+
+
+def predict_path(models: list[CertifiedKernelRidge], X: Matrix) -> list[FloatArray]:
+    """Predict with the models of one `fit_path`, evaluating the kernel once for them all."""
+    first = models[0]
+    evidence = first.evidence_
+    coef = np.hstack([model.evidence_.fit.coef for model in models])
+    values = evidence.fit.gram.cross_dot(validate_features(first, X, reset=False), coef)
+    predictions = evidence.target.clip(values + evidence.shift)
+    shape = (-1, *first.dual_coef_.shape[1:])
+    return [part.reshape(shape) for part in np.hsplit(predictions, len(models))]

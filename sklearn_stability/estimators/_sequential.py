@@ -1,0 +1,324 @@
+"""The sequential certificate for any regressor or classifier."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin
+from sklearn.pipeline import Pipeline
+from sklearn.svm import SVR, LinearSVR
+from sklearn.utils import get_tags, indexable
+from sklearn.utils.metadata_routing import (
+    MetadataRouter,
+    MethodMapping,
+    get_routing_for_object,
+)
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+
+from sklearn_stability._time import count_rows
+from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability.certification import (
+    SequentialClassifierEvidence,
+    SequentialRegressorEvidence,
+)
+from sklearn_stability.estimators._base import CertifiedMixin
+from sklearn_stability.estimators._folds import Fold, features_for, fit_fold, forward_folds
+from sklearn_stability.estimators._inputs import all_or_nothing, validate_labels, validate_targets
+from sklearn_stability.estimators._svr import CertifiedSVR
+from sklearn_stability.solvers import run_parallel
+from sklearn_stability.target import TargetRange
+
+
+class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
+    """One clone of an estimator for each forward fold."""
+
+    _default_folds: int
+    # scikit-learn's documented way to say that fit consumes `groups` itself.
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012
+
+    def _read_features(self, X: Matrix) -> Matrix:
+        """Leave X as it is for the wrapped estimator, but make it indexable by rows."""
+        (X,) = indexable(X)
+        self.__dict__.pop("n_features_in_", None)
+        return validate_data(self, X, skip_check_array=True)
+
+    def _fit_folds(
+        self, X: Matrix, y: NDArray[Any], groups: Any, params: dict[str, Any]
+    ) -> tuple[list[Fold], list[Any]]:
+        """Set the attributes that describe the folds, and return their raw predictions."""
+        cv = self._default_folds if self.cv is None else self.cv
+        folds = forward_folds(cv, X, groups, self.max_train_size)
+        if groups is not None and _takes_groups(self.estimator):
+            params = params | {"groups": groups}
+        results = run_parallel(
+            fit_fold,
+            [(self.estimator, X, y, fold, params) for fold in folds],
+            n_jobs=self.n_jobs,
+            verbose=bool(self.verbose),
+            description="Folds",
+        )
+        sizes = np.array([len(fold.test) for fold in folds])
+        self.estimators_ = [model for model, _ in results]
+        self.weights_ = sizes / sizes.sum()
+        self.folds_ = [(fold.train, fold.test) for fold in folds]
+        self.oof_indices_ = np.concatenate([fold.test for fold in folds])
+        return folds, [predictions for _, predictions in results]
+
+    def _predict_folds(self, X: Matrix) -> list[Any]:
+        check_is_fitted(self)
+        return [
+            model.predict(features_for(model, X, train))
+            for model, (train, _) in zip(self.estimators_, self.folds_, strict=True)
+        ]
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return where the arguments of `fit` and `score` go when metadata routing is on."""
+        mapping = MethodMapping().add(caller="fit", callee="fit")
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        return router.add(estimator=self.estimator, method_mapping=mapping)
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.input_tags = inner.input_tags
+        tags.non_deterministic = inner.non_deterministic
+        return tags
+
+
+class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
+    """Give any regressor, pipeline or search the sequential certificate.
+
+    A clone is fitted before each test block, so scaling and tuning inside it cost nothing. The
+    model that predicts is the one that is certified: the weighted average of the clones' clipped
+    predictions. Nothing is refitted on all rows, since no theorem would cover that.
+
+    Parameters
+    ----------
+    estimator : regressor
+    cv : int, splitter or iterable of (train, test) positions, optional
+        Forward folds with disjoint test blocks. A number gives that many equal blocks after the
+        first quarter of the rows, and the default is 5. No gap is needed: the certificate leaves
+        out the test rows that are too close to their training rows.
+    y_range : (float, float), optional
+        The lowest and highest possible target. Without it, certificates are only indicative.
+    n_jobs : int, optional
+        joblib workers for the folds.
+    max_train_size : int, optional
+        Fit each clone on only this many of its latest rows, and still certify on all test rows.
+    verbose : bool, default=False
+        Whether to show progress.
+
+    Attributes
+    ----------
+    estimators_ : list of regressors
+        The fitted clones, in time order.
+    weights_ : ndarray of shape (n_folds,)
+        Each fold's share of the test rows.
+    folds_ : list of (ndarray, ndarray)
+        The positions of each fold's training and test rows.
+    oof_indices_ : ndarray of shape (n_test_rows,)
+        The positions of all test rows.
+    oof_predictions_ : ndarray of shape (n_test_rows,) or (n_test_rows, n_targets)
+        The clipped prediction for each, by the clone that had not seen it.
+    empirical_risk_ : float
+        Their mean absolute error.
+    evidence_ : Evidence
+        What certificates are computed from.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.tree import DecisionTreeRegressor
+    >>> from sklearn_stability.mixing import IID
+    >>> X = np.random.default_rng(0).uniform(size=(2000, 1))
+    >>> model = CertifiedRegressor(DecisionTreeRegressor(), y_range=(0, 1)).fit(X, X[:, 0])
+    >>> model.generalization_bound(0.05, IID()) < 0.01
+    True
+    """
+
+    evidence_: SequentialRegressorEvidence
+    _default_folds = 5
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        cv: Any = None,
+        y_range: tuple[float, float] | None = None,
+        n_jobs: int | None = None,
+        max_train_size: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.estimator = estimator
+        self.cv = cv
+        self.y_range = y_range
+        self.n_jobs = n_jobs
+        self.max_train_size = max_train_size
+        self.verbose = verbose
+
+    def fit(self, X: Matrix, y: Any, *, groups: Any = None, **params: Any) -> "CertifiedRegressor":
+        """Fit and test a clone on each fold.
+
+        Parameters
+        ----------
+        X : whatever the estimator takes, of length n_samples
+            In time order.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+        groups : array-like of shape (n_samples,), optional
+            The time of each row, for `cv` and for a search inside. A pandas index does as well.
+        **params
+            For the estimator's `fit`, such as ``sample_weight``. Those with one entry a row are
+            cut to each fold.
+
+        Returns
+        -------
+        self
+        """
+        with all_or_nothing(self):
+            X = self._read_features(X)
+            multi_output = get_tags(self).target_tags.multi_output or _has_columns(y)
+            y = validate_targets(self, y, count_rows(X), multi_output=multi_output)
+            target = TargetRange.of(y, self.y_range)
+            folds, raw = self._fit_folds(X, y, groups, params)
+            predictions = target.clip(np.concatenate([_as_numbers(part, y) for part in raw]))
+            self.oof_predictions_ = predictions
+            self.evidence_ = evidence = SequentialRegressorEvidence(
+                total_rows=len(y),
+                lags=tuple(fold.lags for fold in folds),
+                predictions=predictions.reshape(len(predictions), -1).copy(),
+                y=y[self.oof_indices_].reshape(len(predictions), -1),
+                target=target,
+                epsilon=_own_epsilon(self.estimator),
+            )
+            losses = target.losses(evidence.default_loss, evidence.predictions, evidence.y)
+            self.empirical_risk_ = float(losses.mean())
+        return self
+
+    def predict(self, X: Matrix) -> FloatArray:
+        """Return the weighted average of the clones' clipped predictions."""
+        parts, clip = self._predict_folds(X), self.evidence_.target.clip
+        clipped = [clip(_as_numbers(part, self.oof_predictions_)) for part in parts]
+        return clip(np.tensordot(self.weights_, clipped, axes=1))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
+        return tags
+
+
+class CertifiedClassifier(ClassifierMixin, _ForwardEnsemble):
+    """Give any classifier, pipeline or search the sequential certificate for its error rate.
+
+    With one fold, the model is the clone that was fitted before the test block. With several, it
+    is their weighted vote, whose bound is twice that of the clones.
+
+    Parameters
+    ----------
+    estimator : classifier
+    cv : int, splitter or iterable of (train, test) positions, optional
+        As in `CertifiedRegressor`, but the default is 1: fit on the first quarter of the rows, and
+        test on the rest.
+    n_jobs, max_train_size, verbose
+        As in `CertifiedRegressor`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    estimators_, weights_, folds_, oof_indices_, oof_predictions_, empirical_risk_, evidence_
+        As in `CertifiedRegressor`, for labels and the error rate.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from sklearn_stability.mixing import IID
+    >>> X = np.random.default_rng(0).uniform(size=(2000, 1))
+    >>> model = CertifiedClassifier(DecisionTreeClassifier()).fit(X, X[:, 0] > 0.5)
+    >>> model.generalization_bound(0.05, IID()) < 0.02
+    True
+    """
+
+    evidence_: SequentialClassifierEvidence
+    _default_folds = 1
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        cv: Any = None,
+        n_jobs: int | None = None,
+        max_train_size: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.estimator = estimator
+        self.cv = cv
+        self.n_jobs = n_jobs
+        self.max_train_size = max_train_size
+        self.verbose = verbose
+
+    def fit(self, X: Matrix, y: Any, *, groups: Any = None, **params: Any) -> "CertifiedClassifier":
+        """Fit and test a clone on each fold. The arguments are those of `CertifiedRegressor`."""
+        with all_or_nothing(self):
+            X = self._read_features(X)
+            y = validate_labels(self, y, count_rows(X))
+            self.classes_ = np.unique(y)
+            folds, raw = self._fit_folds(X, y, groups, params)
+            self.oof_predictions_ = self.classes_[np.concatenate([self._index(p) for p in raw])]
+            mistakes = (self.oof_predictions_ != y[self.oof_indices_]).astype(np.float64)
+            lags = tuple(fold.lags for fold in folds)
+            self.evidence_ = SequentialClassifierEvidence(len(y), lags, mistakes)
+            self.empirical_risk_ = float(mistakes.mean())
+        return self
+
+    def predict(self, X: Matrix) -> NDArray[Any]:
+        """Return the label with the largest weighted vote of the clones."""
+        choices = [self._index(part) for part in self._predict_folds(X)]
+        votes = np.zeros((len(choices[0]), len(self.classes_)))
+        for weight, choice in zip(self.weights_, choices, strict=True):
+            votes[np.arange(len(choice)), choice] += weight
+        return np.asarray(self.classes_[votes.argmax(axis=1)])
+
+    def _index(self, predictions: Any) -> NDArray[np.intp]:
+        labels = np.asarray(predictions).ravel()
+        if not np.isin(labels, self.classes_).all():
+            raise ValueError("estimator predicted labels that y does not have. Pass a classifier.")
+        return np.searchsorted(self.classes_, labels)
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).classifier_tags
+        tags.classifier_tags.multi_class = inner is None or inner.multi_class
+        return tags
+
+
+def _has_columns(y: Any) -> bool:
+    shape: Any = getattr(y, "shape", ())
+    return len(shape) == 2 and shape[1] > 1
+
+
+def _as_numbers(predictions: Any, like: FloatArray) -> FloatArray:
+    """Shape a clone's predictions like the target, so that nothing broadcasts by accident."""
+    values = np.asarray(predictions, dtype=np.float64).reshape(len(predictions), *like.shape[1:])
+    if np.isnan(values).any():
+        raise ValueError("estimator predicted NaN, whose loss is unknown. Check its fit and X.")
+    return values
+
+
+def _own_epsilon(estimator: Any) -> float:
+    """Return the ε of a support vector regressor. In other models, that name means other things."""
+    while isinstance(estimator, Pipeline):
+        estimator = estimator.steps[-1][1]
+    return (
+        float(estimator.epsilon) if isinstance(estimator, SVR | LinearSVR | CertifiedSVR) else 0.0
+    )
+
+
+def _takes_groups(estimator: Any) -> bool:
+    if get_config()["enable_metadata_routing"]:
+        return bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
+    # Searches pass `groups` to their splitter. Other estimators would reject it.
+    is_search = hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions")
+    return is_search or bool(has_fit_parameter(estimator, "groups"))

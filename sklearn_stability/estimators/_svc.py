@@ -1,0 +1,175 @@
+"""A binary support vector classifier with a certificate."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.utils.class_weight import compute_class_weight
+
+from sklearn_stability._checks import check_number, check_option
+from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability.certification import ClassifierEvidence
+from sklearn_stability.estimators._inputs import validate_labels
+from sklearn_stability.estimators._kernel_model import Problem
+from sklearn_stability.estimators._svm import SupportVectorModel
+from sklearn_stability.solvers import Solution, solve_hinge
+
+
+class CertifiedSVC(ClassifierMixin, SupportVectorModel):
+    """A binary kernel classifier that can bound its own error rate.
+
+    It minimises ``mean(max(1 - y * h(x), 0)) + lam * ‖h‖²`` with labels y = ±1. Unlike
+    `sklearn.svm.SVC` it has no free intercept, which would not be stable.
+
+    Parameters
+    ----------
+    C, kernel, degree, gamma, coef0, shrinking, tol, cache_size, verbose, max_iter
+        As in `CertifiedSVR`.
+    class_weight : dict or "balanced", optional
+        As in `SVC`. Unequal weights leave the model without a stability certificate.
+    probability : bool, default=False
+        Only False is supported. Use `sklearn.calibration.CalibratedClassifierCV` for probabilities.
+    decision_function_shape, break_ties, random_state
+        Accepted as in `SVC`, where they have no effect on two classes either.
+    lam, kappa, x_norm_max, n_components, memory_budget, n_jobs
+        As in `CertifiedSVR`.
+    margin : float, default=1.0
+        The certificate counts a training row as partly wrong unless ``y * h(x)`` reaches this
+        margin. A smaller one lowers that count and raises β̂. It does not affect the fit.
+    intercept : {"penalized", "none"}, default="penalized"
+        A penalised intercept adds 1 to the kernel.
+
+    Attributes
+    ----------
+    classes_, class_weight_, support_, support_vectors_, n_support_, dual_coef_, intercept_, coef_
+        As in `SVC`.
+    fit_status_, n_iter_, shape_fit_, n_features_in_, feature_names_in_
+        As in `SVC`.
+    kappa_, lam_, beta_hat_, loss_bound_, empirical_risk_, duality_gap_, evidence_
+        As in `CertifiedKernelRidge`, for the ramp loss at `margin`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_stability.mixing import IID
+    >>> X = np.random.default_rng(0).choice([-1.0, 1.0], size=(4000, 1))
+    >>> model = CertifiedSVC(lam=0.2, gamma=1.0, intercept="none").fit(X, X[:, 0] > 0)
+    >>> model.generalization_bound(0.05, IID()) < 0.25
+    True
+    """
+
+    evidence_: ClassifierEvidence
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: str | Callable[..., Any] = "rbf",
+        degree: int = 3,
+        gamma: str | float = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        probability: bool = False,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        class_weight: Mapping[Any, float] | str | None = None,
+        verbose: bool = False,
+        max_iter: int = -1,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
+        lam: float | None = None,
+        margin: float = 1.0,
+        kappa: float | None = None,
+        x_norm_max: float | None = None,
+        intercept: str = "penalized",
+        n_components: int | None = None,
+        memory_budget: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.shrinking = shrinking
+        self.probability = probability
+        self.tol = tol
+        self.cache_size = cache_size
+        self.class_weight = class_weight
+        self.verbose = verbose
+        self.max_iter = max_iter
+        self.decision_function_shape = decision_function_shape
+        self.break_ties = break_ties
+        self.random_state = random_state
+        self.lam = lam
+        self.margin = margin
+        self.kappa = kappa
+        self.x_norm_max = x_norm_max
+        self.intercept = intercept
+        self.n_components = n_components
+        self.memory_budget = memory_budget
+        self.n_jobs = n_jobs
+
+    def decision_function(self, X: Matrix) -> FloatArray:
+        """Return h(x) for each row, of shape (n_samples,). It is positive for ``classes_[1]``."""
+        return self._evaluate(X)
+
+    def predict(self, X: Matrix) -> NDArray[Any]:
+        """Return the label of each row, of shape (n_samples,)."""
+        positive = self.decision_function(X) > 0
+        return np.asarray(self.classes_[positive.astype(np.intp)])
+
+    def _read_target(
+        self, y: Any, n_rows: int, weights: FloatArray | None
+    ) -> tuple[FloatArray, FloatArray | None, None, float]:
+        check_number(self.margin, "margin", above=0)
+        check_option(self.decision_function_shape, "decision_function_shape", ("ovr", "ovo"))
+        if self.probability not in (False, "deprecated"):  # the latter is SVC's default from 1.9
+            raise ValueError(
+                "probability=True is not supported. Wrap the model in CalibratedClassifierCV."
+            )
+        labels = validate_labels(self, y, n_rows)
+        self.classes_, index = np.unique(labels, return_inverse=True)
+        if len(self.classes_) != 2:
+            found = "1 class" if len(self.classes_) == 1 else f"{len(self.classes_)} classes"
+            raise ValueError(
+                f"Only binary classification is supported, but y has {found}. For more than two, "
+                "wrap any classifier in CertifiedClassifier."
+            )
+        self.class_weight_ = compute_class_weight(
+            self.class_weight, classes=self.classes_, y=labels
+        )
+        if self.class_weight is not None:
+            by_class = self.class_weight_[index]
+            weights = by_class if weights is None else weights * by_class
+            if not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
+                raise ValueError(
+                    f"class_weight must be finite, not negative, and leave some row with a "
+                    f"positive weight; got {self.class_weight!r}."
+                )
+        return 2.0 * index - 1, weights, None, 0.0
+
+    def _why_unstable(self, problem: Problem) -> str:
+        if isinstance(self.class_weight, str):
+            return "class_weight='balanced' reads the labels. Unset it, or use CertifiedClassifier"
+        return super()._why_unstable(problem)
+
+    def _solver(self, problem: Problem) -> Callable[..., Solution]:
+        return partial(solve_hinge, problem.gram, problem.y)
+
+    def _keep(self, problem: Problem, solution: Solution) -> None:
+        fit = self._record(problem, solution, np.array(self._penalties(problem)[0]))
+        self._publish(ClassifierEvidence(fit, problem.resources, problem.y, float(self.margin)))
+        by_class = [np.flatnonzero((solution.coef != 0) & (problem.y == y)) for y in (-1, 1)]
+        self._publish_support(solution, np.concatenate(by_class), 0.0)
+        self.n_support_ = np.array([len(rows) for rows in by_class], dtype=np.int32)
+        self.n_iter_ = np.array([solution.n_iter], dtype=np.int32)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
