@@ -1,1 +1,64 @@
 """Proven bounds on a model's future error when the rows are a dependent time series."""
+
+from sklearn_stability import bounds, losses, mixing
+from sklearn_stability.certificate import Assumption, Certificate
+from sklearn_stability.estimators import (
+    CertifiedClassifier,
+    CertifiedKernelRidge,
+    CertifiedRegressor,
+    CertifiedSVC,
+    CertifiedSVR,
+)
+from sklearn_stability.exceptions import (
+    CertificateError,
+    CertificateWarning,
+    IndicativeBoundWarning,
+    VacuousBoundWarning,
+)
+from sklearn_stability.model_selection import (
+    CertifiedKernelRidgeCV,
+    GapKFold,
+    GapTimeSeriesSplit,
+    IncompleteWindowWarning,
+    InSampleSplit,
+    bound_path,
+    certify,
+    make_bound_scorer,
+    make_lagged,
+    observed_losses,
+    rows_needed,
+    slowest_mixing,
+)
+from sklearn_stability.solvers import MemoryBudgetError
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Assumption",
+    "Certificate",
+    "CertificateError",
+    "CertificateWarning",
+    "CertifiedClassifier",
+    "CertifiedKernelRidge",
+    "CertifiedKernelRidgeCV",
+    "CertifiedRegressor",
+    "CertifiedSVC",
+    "CertifiedSVR",
+    "GapKFold",
+    "GapTimeSeriesSplit",
+    "InSampleSplit",
+    "IncompleteWindowWarning",
+    "IndicativeBoundWarning",
+    "MemoryBudgetError",
+    "VacuousBoundWarning",
+    "bound_path",
+    "bounds",
+    "certify",
+    "losses",
+    "make_bound_scorer",
+    "make_lagged",
+    "mixing",
+    "observed_losses",
+    "rows_needed",
+    "slowest_mixing",
+]

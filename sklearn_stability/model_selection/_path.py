@@ -1,0 +1,209 @@
+"""Bounds and errors along λ."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from sklearn_stability._checks import check_finite_array
+from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability.certificate import Certificate
+from sklearn_stability.certification import Request, issue, measured_loss
+from sklearn_stability.estimators._kernel_model import KernelModel, fit_path
+from sklearn_stability.exceptions import CertificateError
+from sklearn_stability.losses import Loss
+from sklearn_stability.mixing import Mixing
+from sklearn_stability.model_selection._certify import unwrap
+from sklearn_stability.model_selection._observed import observed_losses
+from sklearn_stability.solvers import run_parallel
+
+
+@dataclass(frozen=True, eq=False)
+class BoundPath:
+    """The result of `bound_path`. Every array follows the order of `lams`.
+
+    Attributes
+    ----------
+    lams : ndarray of shape (n_lams,)
+    bounds : mapping of str to ndarray of shape (n_lams,)
+        The bound of each method that applies, and infinity where it refused. Each curve has the
+        whole δ, and holds at all λ at once.
+    training_error : ndarray of shape (n_lams,)
+        The mean loss on the training rows; for the sequential method, out of fold.
+    test_error : ndarray of shape (n_lams,) or None
+        The mean loss on the rows given as `test`.
+    certificates : tuple of Certificate or None
+        At each λ, with δ split among the methods and the choice of λ paid for.
+    """
+
+    lams: FloatArray
+    bounds: Mapping[str, FloatArray]
+    training_error: FloatArray
+    test_error: FloatArray | None
+    certificates: tuple[Certificate | None, ...] = field(repr=False)
+
+    @property
+    def best_index(self) -> int:
+        """The position of the lowest certificate."""
+        values = [np.nan if item is None else item.value for item in self.certificates]
+        return int(np.nanargmin(values))
+
+    @property
+    def best_lam(self) -> float:
+        """The λ with the lowest certificate."""
+        return float(self.lams[self.best_index])
+
+    @property
+    def best_certificate(self) -> Certificate:
+        """The certificate at `best_lam`."""
+        certificate = self.certificates[self.best_index]
+        assert certificate is not None
+        return certificate
+
+
+def bound_path(
+    estimator: Any,
+    X: Matrix,
+    y: Any,
+    lams: ArrayLike,
+    delta: float,
+    mixing: Mixing,
+    *,
+    loss: str | Loss | None = None,
+    method: str = "best",
+    horizon: int | None = None,
+    n_candidates: int = 1,
+    sample_weight: Any = None,
+    test: tuple[Matrix, Any] | None = None,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> BoundPath:
+    """Fit a model at each λ, and return each method's bound beside its errors.
+
+    Ridge fits share one factorisation, and support vector fits start from their neighbour's.
+
+    Parameters
+    ----------
+    estimator : estimator
+        A certified kernel model, or a pipeline that ends in one. Any other wrapper with one
+        nested ``lam`` parameter is refitted at each λ. It is cloned, and stays as it was.
+    X, y, sample_weight
+        As in the estimator's `fit`.
+    lams : array-like of shape (n_lams,)
+        Positive, in any order, and fixed before the data was seen.
+    delta, mixing, loss, method, horizon, n_candidates
+        As in `certify`. The choice among `lams` is charged on top of `n_candidates`.
+    test : (X, y), optional
+        Later rows on which to measure each model's error. No bound uses them.
+    n_jobs : int, optional
+        joblib workers for the certificates, and for the fits where they share nothing.
+    verbose : bool, default=False
+        Whether to show progress.
+
+    Returns
+    -------
+    BoundPath
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_stability import CertifiedKernelRidge
+    >>> from sklearn_stability.mixing import IID
+    >>> X = np.random.default_rng(0).uniform(size=(500, 1))
+    >>> model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1))
+    >>> path = bound_path(model, X, X[:, 0], [0.01, 10.0], 0.05, IID())
+    >>> sorted(path.bounds), path.best_lam
+    (['pac_bayes', 'stability'], 0.01)
+    """
+    request = Request(delta, mixing, loss, method, horizon, n_candidates)
+    lams = check_lams(lams)
+    models = _fit_models(estimator, X, y, lams, sample_weight, n_jobs)
+    return certify_path(models, lams, request, test, n_jobs=n_jobs, verbose=verbose)
+
+
+def check_lams(lams: ArrayLike) -> FloatArray:
+    """Return a float64 copy of a grid of λ."""
+    values = check_finite_array(np.atleast_1d(lams), "lams", ndim=1)
+    if not 1e-150 <= values.min() <= values.max() <= 1e150:
+        raise ValueError(f"lams must all be positive, between 1e-150 and 1e150; got {lams!r}.")
+    return values
+
+
+def certify_path(
+    models: list[Any],
+    lams: FloatArray,
+    request: Request,
+    test: tuple[Matrix, Any] | None = None,
+    *,
+    n_jobs: int | None,
+    verbose: bool,
+) -> BoundPath:
+    """Certify models that differ only in λ, charging each for the others."""
+    tasks = [(model, request, len(lams), test) for model in models]
+    points = run_parallel(_point, tasks, n_jobs=n_jobs, verbose=verbose, description="Bounds")
+    found = [point.certificate for point in points if isinstance(point.certificate, Certificate)]
+    if not found:
+        raise CertificateError(str(points[0].certificate))
+    methods = dict.fromkeys(name for point in points for name in point.bounds)
+    return BoundPath(
+        lams,
+        {name: np.array([point.bounds.get(name, np.inf) for point in points]) for name in methods},
+        np.array([point.training_error for point in points]),
+        None if test is None else np.array([point.test_error for point in points]),
+        tuple(p.certificate if isinstance(p.certificate, Certificate) else None for p in points),
+    )
+
+
+@dataclass(frozen=True)
+class _Point:
+    certificate: Certificate | CertificateError
+    bounds: dict[str, float]
+    training_error: float
+    test_error: float | None
+
+
+def _point(model: Any, request: Request, n_lams: int, test: tuple[Matrix, Any] | None) -> _Point:
+    evidence, deployment = unwrap(model, request.loss)
+    deployment = deployment.searched(n_lams, n_kernels=1)
+    test_error = None if test is None else observed_losses(model, *test, loss=request.loss).mean()
+    training_error = measured_loss(evidence, request.loss, deployment)
+    try:
+        certificate = issue(evidence, request, deployment)
+    except CertificateError as error:
+        return _Point(error, {}, training_error, test_error)
+    bounds = {
+        name: issue(evidence, replace(request, method=name), deployment).value
+        for name in certificate.methods
+    }
+    return _Point(certificate, bounds, training_error, test_error)
+
+
+def _fit_models(
+    estimator: Any, X: Matrix, y: Any, lams: FloatArray, sample_weight: Any, n_jobs: int | None
+) -> list[Any]:
+    if isinstance(estimator, KernelModel):
+        return fit_path(estimator, X, y, lams, sample_weight)
+    if isinstance(estimator, Pipeline):
+        upstream, (name, last) = clone(estimator[:-1]), estimator.steps[-1]
+        features = upstream.fit_transform(X, y) if upstream.steps else X
+        models = _fit_models(last, features, y, lams, sample_weight, n_jobs)
+        return [Pipeline([*upstream.steps, (name, model)]) for model in models]
+    names = [name for name in estimator.get_params() if name.endswith("__lam")]
+    if len(names) != 1:
+        raise ValueError(
+            f"estimator must hold exactly one lam parameter, but {type(estimator).__name__} has "
+            f"{names or 'none'}. Use CertifiedKernelRidge, CertifiedSVR or CertifiedSVC."
+        )
+    params = {} if sample_weight is None else {"sample_weight": sample_weight}
+    tasks = [
+        (clone(estimator).set_params(**{names[0]: lam}), X, y, params) for lam in lams.tolist()
+    ]
+    return run_parallel(_fit, tasks, n_jobs=n_jobs)
+
+
+def _fit(model: Any, X: Matrix, y: Any, params: dict[str, Any]) -> Any:
+    return model.fit(X, y, **params)

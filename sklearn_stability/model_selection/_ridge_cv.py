@@ -1,0 +1,243 @@
+"""Kernel ridge regression that picks its own λ."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.metrics import check_scoring
+from sklearn.model_selection import check_cv
+from sklearn.utils import get_tags, indexable
+from sklearn.utils.validation import check_is_fitted
+
+from sklearn_stability._checks import check_option
+from sklearn_stability._rows import take_rows
+from sklearn_stability._time import count_rows
+from sklearn_stability._typing import FloatArray, IntArray, Matrix
+from sklearn_stability.certification import Request
+from sklearn_stability.estimators import CertifiedKernelRidge, CertifiedMixin
+from sklearn_stability.estimators._folds import features_for
+from sklearn_stability.estimators._inputs import (
+    all_or_nothing,
+    validate_features,
+    validate_targets,
+    validate_weights,
+)
+from sklearn_stability.estimators._kernel_model import fit_path
+from sklearn_stability.estimators._ridge import predict_path
+from sklearn_stability.losses import Loss, make_loss
+from sklearn_stability.mixing import Mixing, check_mixing
+from sklearn_stability.model_selection._path import certify_path, check_lams
+from sklearn_stability.model_selection._split import GapTimeSeriesSplit
+from sklearn_stability.solvers import run_parallel
+
+
+class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, BaseEstimator):
+    """`CertifiedKernelRidge` with λ chosen by gapped cross-validation or by the bound.
+
+    All values of λ share one factorisation for each fold. Certificates pay for the choice.
+
+    Parameters
+    ----------
+    lams : array-like of shape (n_lams,), default=(1e-6, 1e-5, ..., 1)
+        The values of λ to try.
+    criterion : {"cv", "bound"}, default="cv"
+        "bound" holds no rows back, and needs `mixing`.
+    cv : int, splitter or iterable of (train, test) positions, optional
+        A number gives that many folds of ``GapTimeSeriesSplit(mixing=mixing)``; the default is 5.
+    mixing : Mixing, optional
+        The rate of the rows. It sets the gap of the default folds, or enters the bound.
+    scoring : str or callable, optional
+        For ``criterion="cv"``. The default is minus the mean `loss`.
+    loss : str or Loss, default="squared_error"
+        The loss that either criterion minimises.
+    delta : float, default=0.05
+        For ``criterion="bound"``.
+    kernel, gamma, degree, coef0, kernel_params, y_range, kappa, x_norm_max, intercept
+        As in `CertifiedKernelRidge`.
+    n_components, memory_budget, verbose
+        As in `CertifiedKernelRidge`.
+    n_jobs : int, optional
+        joblib workers for the folds or the bounds.
+
+    Attributes
+    ----------
+    lam_, alpha_ : float
+        The chosen λ, and the same as `KernelRidge`'s alpha.
+    best_score_ : float
+        Its mean score over the folds, or minus its bound.
+    cv_results_ : dict of ndarray
+        "lam" and "mean_test_score"; with folds, also "std_test_score", "split0_test_score" etc.
+    best_estimator_ : CertifiedKernelRidge
+        The model at `lam_`, fitted on all rows. Its fitted attributes are also set here.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).uniform(size=(300, 1))
+    >>> CertifiedKernelRidgeCV([1e-3, 10], kernel="rbf", y_range=(0, 1)).fit(X, X[:, 0]).lam_
+    0.001
+    """
+
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012
+
+    def __init__(
+        self,
+        lams: ArrayLike = (1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1, 1.0),
+        *,
+        criterion: str = "cv",
+        cv: Any = None,
+        mixing: Mixing | None = None,
+        scoring: Any = None,
+        loss: str | Loss = "squared_error",
+        delta: float = 0.05,
+        kernel: str | Callable[..., Any] = "linear",
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        kernel_params: Mapping[str, Any] | None = None,
+        y_range: tuple[float, float] | None = None,
+        kappa: float | None = None,
+        x_norm_max: float | None = None,
+        intercept: str = "none",
+        n_components: int | None = None,
+        memory_budget: float | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.lams = lams
+        self.criterion = criterion
+        self.cv = cv
+        self.mixing = mixing
+        self.scoring = scoring
+        self.loss = loss
+        self.delta = delta
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.kernel_params = kernel_params
+        self.y_range = y_range
+        self.kappa = kappa
+        self.x_norm_max = x_norm_max
+        self.intercept = intercept
+        self.n_components = n_components
+        self.memory_budget = memory_budget
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(
+        self, X: Matrix, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> "CertifiedKernelRidgeCV":
+        """Choose λ, and fit it on all rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `CertifiedKernelRidge.fit`. Weights apply to the folds' scores too.
+        groups : array-like of shape (n_samples,), optional
+            The time of each row, for `cv`. A pandas index does as well.
+
+        Returns
+        -------
+        self
+        """
+        with all_or_nothing(self):
+            lams, ridge = check_lams(self.lams), self._ridge()
+            if check_option(self.criterion, "criterion", ("cv", "bound")) == "bound":
+                request = Request(self.delta, check_mixing(self.mixing), self.loss)
+                models = fit_path(ridge, X, y, lams, sample_weight)
+                path = certify_path(models, lams, request, n_jobs=self.n_jobs, verbose=self.verbose)
+                scores = [-np.inf if item is None else -item.value for item in path.certificates]
+                results = {"mean_test_score": np.array(scores)}
+                best, model = path.best_index, models[path.best_index]
+            else:
+                results = self._cross_validate(ridge, X, y, lams, sample_weight, groups)
+                best = int(np.nanargmax(results["mean_test_score"]))
+                model = ridge.set_params(lam=float(lams[best])).fit(X, y, sample_weight)
+
+            evidence = model.evidence_
+            model.evidence_ = replace(evidence, fit=replace(evidence.fit, n_searched=len(lams)))
+            self.__dict__.pop("feature_names_in_", None)
+            self.__dict__.update({name: v for name, v in vars(model).items() if name.endswith("_")})
+            weights = validate_weights(sample_weight, evidence.n_rows)
+            self.alpha_ = self.lam_ * (evidence.n_rows if weights is None else float(weights.sum()))
+            self.best_estimator_ = model
+            self.best_score_ = float(results["mean_test_score"][best])
+            self.cv_results_ = {"lam": lams} | results
+        return self
+
+    def predict(self, X: Matrix) -> FloatArray:
+        """Predict as `best_estimator_` does."""
+        check_is_fitted(self)
+        return self.best_estimator_.predict(X)
+
+    def _ridge(self) -> CertifiedKernelRidge:
+        shared = CertifiedKernelRidge().get_params().keys() & self.get_params(deep=False).keys()
+        return CertifiedKernelRidge(**{name: getattr(self, name) for name in shared})
+
+    def _cross_validate(
+        self,
+        ridge: CertifiedKernelRidge,
+        X: Matrix,
+        y: Any,
+        lams: FloatArray,
+        sample_weight: Any,
+        groups: Any,
+    ) -> dict[str, FloatArray]:
+        features = validate_features(self, X, reset=True)
+        n_rows = count_rows(features)
+        y = validate_targets(self, y, n_rows, multi_output=True)
+        weights = validate_weights(sample_weight, n_rows)
+        if get_tags(self).input_tags.pairwise and features.shape[1] != n_rows:
+            raise ValueError(f"A precomputed kernel X must be square, got shape {features.shape}.")
+        cv = 5 if self.cv is None else self.cv
+        if isinstance(cv, Integral):
+            cv = GapTimeSeriesSplit(int(cv), mixing=self.mixing)
+        judge = make_loss(self.loss) if self.scoring is None else check_scoring(ridge, self.scoring)
+        tasks = [
+            (ridge, features, y, weights, lams, judge, train, test)
+            for train, test in check_cv(cv).split(*indexable(X, y, groups))
+        ]
+        if not tasks:
+            raise ValueError("cv gave no folds; a generator can be used only once.")
+        scores = np.array(
+            run_parallel(
+                _score_fold, tasks, n_jobs=self.n_jobs, verbose=self.verbose, description="Folds"
+            )
+        )
+        splits = {f"split{fold}_test_score": row for fold, row in enumerate(scores)}
+        return {
+            "mean_test_score": scores.mean(axis=0),
+            "std_test_score": scores.std(axis=0),
+        } | splits
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self._ridge()).input_tags
+        return tags
+
+
+def _score_fold(
+    ridge: CertifiedKernelRidge,
+    X: Matrix,
+    y: FloatArray,
+    weights: FloatArray | None,
+    lams: FloatArray,
+    judge: Any,
+    train: IntArray,
+    test: IntArray,
+) -> list[float]:
+    X_train, X_test = (features_for(ridge, take_rows(X, rows), train) for rows in (train, test))
+    models = fit_path(ridge, X_train, y[train], lams, None if weights is None else weights[train])
+    test_weights = None if weights is None or not weights[test].any() else weights[test]
+    if not isinstance(judge, Loss):
+        params = {} if test_weights is None else {"sample_weight": test_weights}
+        return [float(judge(model, X_test, y[test], **params)) for model in models]
+    return [
+        -float(np.average(judge(predictions - y[test]), axis=0, weights=test_weights).mean())
+        for predictions in predict_path(models, X_test)
+    ]

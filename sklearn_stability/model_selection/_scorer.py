@@ -1,0 +1,114 @@
+"""A scorer that ranks candidates by their bound."""
+
+import math
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.utils.metadata_routing import MetadataRequest
+
+from sklearn_stability._typing import Matrix
+from sklearn_stability.certification import Request, issue
+from sklearn_stability.exceptions import CertificateError, CertificateWarning, VacuousBoundWarning
+from sklearn_stability.losses import Loss
+from sklearn_stability.mixing import Mixing
+from sklearn_stability.model_selection._certify import unwrap
+
+# Below the score of any bound that is worth ranking, and small enough for a search to square it.
+_LAST_PLACE = 1e100
+
+
+class BoundScorer:
+    """Scores a fitted model by minus its bound. Make one with `make_bound_scorer`."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self._may_warn_of_vacuity = True
+
+    def __call__(
+        self, estimator: Any, X: Matrix = None, y: Any = None, sample_weight: Any = None
+    ) -> float:
+        """Return minus the bound, which comes from the rows that `estimator` was fitted on.
+
+        `X` and `y` only rank the candidates that have no bound. `sample_weight` is ignored.
+        """
+        try:
+            evidence, deployment = unwrap(estimator, self.request.loss)
+            certificate = issue(evidence, self.request, deployment)
+        except CertificateError as error:
+            message = f"A candidate has no certificate, and ranks below all that have one. {error}"
+            warnings.warn(message, CertificateWarning, stacklevel=2)
+            return _score_without_bound(estimator, X, y)
+        if certificate.vacuous and self._may_warn_of_vacuity:
+            warnings.warn(
+                f"The first bound scored is vacuous, as the cap is {certificate.cap:g}. "
+                "Candidates still rank, but if best_score_ is at or below minus the cap, none is "
+                "certified to be useful: try more rows, or CertifiedRegressor.",
+                VacuousBoundWarning,
+                stacklevel=2,
+            )
+        self._may_warn_of_vacuity = False
+        if certificate.value >= _LAST_PLACE:
+            return _score_without_bound(estimator, X, y)
+        return -certificate.value
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        """Tell scikit-learn that no metadata is wanted."""
+        return MetadataRequest(owner=type(self).__name__)
+
+    def _accept_sample_weight(self) -> bool:
+        # Searches ask this of every scorer in a dict when they are given sample weights.
+        return True
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in vars(self.request).items())
+        return f"make_bound_scorer({arguments})"
+
+
+def make_bound_scorer(
+    delta: float,
+    mixing: Mixing,
+    *,
+    loss: str | Loss | None = None,
+    method: str = "best",
+    horizon: int | None = None,
+    n_candidates: int = 1,
+) -> BoundScorer:
+    """Return a scorer of minus the bound, for `GridSearchCV` with ``cv=InSampleSplit()``.
+
+    Scores are always finite, so that no candidate wins merely by being first. One that has no
+    certificate draws a warning and ranks below all others, by its error. A scorer never learns the
+    size of the grid, so ``best_score_`` is no guarantee: pass the fitted search to `certify`.
+
+    Parameters
+    ----------
+    delta, mixing, loss, method, horizon, n_candidates
+        As in `certify`. Name the `loss` if the grid mixes models whose default losses differ.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn_stability import CertifiedKernelRidge, InSampleSplit
+    >>> from sklearn_stability.mixing import IID
+    >>> X = np.random.default_rng(0).uniform(size=(500, 1))
+    >>> model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1))
+    >>> scorer = make_bound_scorer(0.05, IID())
+    >>> search = GridSearchCV(model, {"lam": [10.0, 0.01]}, scoring=scorer, cv=InSampleSplit())
+    >>> search.fit(X, X[:, 0]).best_params_
+    {'lam': 0.01}
+    """
+    return BoundScorer(Request(delta, mixing, loss, method, horizon, n_candidates))
+
+
+def _score_without_bound(estimator: Any, X: Matrix, y: Any) -> float:
+    if X is None or y is None:
+        return -_LAST_PLACE
+    predictions = np.asarray(estimator.predict(X))
+    actual = np.asarray(y).reshape(predictions.shape)
+    wrong = predictions != actual if is_classifier(estimator) else np.abs(predictions - actual)
+    error = float(np.mean(wrong))
+    # The logarithm keeps errors of any size apart, within a narrow band of scores.
+    rank = math.log(min(max(error, 1e-300), 1e300)) if not math.isnan(error) else 700.0
+    return -_LAST_PLACE * (1000 + rank)
