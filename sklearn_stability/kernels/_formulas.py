@@ -1,6 +1,6 @@
 """How each kernel is evaluated, and how large its rounding error can be."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -16,8 +16,10 @@ from sklearn_stability.kernels._kernel import Kernel
 from sklearn_stability.kernels._threads import spans
 
 EPS = 2.0**-52
-#: Maps rows X to a new array K(X, Z), for fixed rows Z and without the kernel's offset.
-Evaluator: TypeAlias = Callable[[Matrix], FloatArray]
+#: Entries in a tile: few enough to stay in cache, enough to hide the interpreter's overhead.
+TILE = 2**16
+#: Runs of rows with their kernel values, without the offset. A tile may overwrite the one before.
+Tiles: TypeAlias = Iterator[tuple[slice, FloatArray]]
 
 _INNER_PRODUCT_KERNELS = ("linear", "poly", "polynomial", "sigmoid")
 
@@ -40,16 +42,20 @@ def check_finite(values: FloatArray) -> FloatArray:
 class Formula:
     """A kernel on training rows `X`. This base class calls the kernel as the user gave it."""
 
-    #: Whether the code is ours: symmetric, and safe to call from several threads.
+    #: Whether the code is ours, so that the matrix is known to be symmetric.
     built_in = False
 
     def __init__(self, kernel: Kernel, X: Matrix) -> None:
         self.kernel = kernel
         self.X = X
+        self.threaded = kernel.name is not None
 
-    def against(self, Z: Matrix) -> Evaluator:
-        """Return the kernel with its second argument fixed to the training rows `Z`."""
-        return partial(self._checked, Z=Z)
+    def against(self, Z: Matrix, rough: bool) -> Callable[[Matrix], Tiles]:
+        """Return a function from rows X to the tiles of K(X, Z), for training rows `Z`.
+
+        If `rough`, the tiles may be in float32.
+        """
+        return partial(self._tiles, Z=Z)
 
     def diagonal(self) -> FloatArray:
         """Return K(x, x) for every training row."""
@@ -61,6 +67,11 @@ class Formula:
     def entry_error(self) -> float:
         """Return η, the error of an entry relative to √(K_ii·K_jj)."""
         return float(2 * self.X.shape[1] + 8) * EPS
+
+    def _tiles(self, X: Matrix, Z: Matrix) -> Tiles:
+        # Larger tiles, since scikit-learn's functions validate their input on each call.
+        for rows in spans(X.shape[0], 4 * TILE // Z.shape[0]):
+            yield rows, self._checked(X[rows], Z)
 
     def _checked(self, X: Matrix, Z: Matrix) -> FloatArray:
         with np.errstate(over="ignore", invalid="ignore"):

@@ -1,23 +1,19 @@
 """A kernel matrix that is evaluated in tiles and never stored."""
 
-from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from sklearn_stability._typing import FloatArray, IntArray, Matrix
+from sklearn_stability.kernels._columns import Columns, Index, entries, positions
 from sklearn_stability.kernels._formulas import EPS, Formula, NamedFormula, check_finite, dense
 from sklearn_stability.kernels._kernel import Kernel
 from sklearn_stability.kernels._rbf import RBFFormula
 from sklearn_stability.kernels._threads import map_threads, spans
 
-Index: TypeAlias = slice | IntArray
-
-#: Entries in a tile: 1 MiB, which stays in cache and hides the interpreter's overhead.
-TILE = 2**17
-_PANEL = 256
+_PANEL = 512
 
 
 class Gram:
@@ -72,7 +68,7 @@ class Gram:
     @property
     def threaded(self) -> bool:
         """Whether tiles may be evaluated on several threads. A user's callable never is."""
-        return self.kernel.name is not None
+        return self._formula.threaded
 
     @cached_property
     def _formula(self) -> Formula:
@@ -83,7 +79,7 @@ class Gram:
     def subset(self, rows: Index) -> "Gram":
         """Return the kernel bound to some of the rows."""
         if self.kernel.name == "precomputed":
-            return Gram(self.kernel, _entries(self.X, rows, rows))
+            return Gram(self.kernel, entries(self.X, rows, rows))
         return Gram(self.kernel, self.X[rows])
 
     def diagonal(self) -> FloatArray:
@@ -94,39 +90,15 @@ class Gram:
 
     def block(self, rows: Index, columns: Index) -> FloatArray:
         """Return K[rows, columns] as a new dense array."""
-        rows, columns = self._positions(rows), self._positions(columns)
-        if not (len(rows) and len(columns)):
-            return np.empty((len(rows), len(columns)))
-        tile = self.columns(columns)
-        if len(rows) * len(columns) <= TILE:
-            return tile(rows)
-        block = np.empty((len(rows), len(columns)))
+        return self.columns(columns).block(rows)
 
-        def fill(span: slice) -> None:
-            block[span] = tile(rows[span])
+    def columns(self, columns: Index, X_new: Matrix = None, *, rough: bool = False) -> Columns:
+        """Return K(X_new, X[columns]), unevaluated; `X_new` defaults to X.
 
-        tiles = spans(len(rows), max(TILE // len(columns), 8))
-        list(map_threads(fill, tiles, threaded=self.threaded))
-        return block
-
-    def columns(self, columns: Index, X_new: Matrix = None) -> Callable[[Index], FloatArray]:
-        """Return a function from positions in `X_new` (default: X) to their K[:, columns].
-
-        The work that depends only on the columns is done once, here.
+        If `rough`, entries may have float32 accuracy: enough to steer a solver, never to verify it.
         """
         X = self.X if X_new is None else X_new
-        offset = self.kernel.offset
-        if self.kernel.name == "precomputed":
-            return lambda rows: check_finite(dense(_entries(X, rows, columns))) + offset
-        evaluate = self._formula.against(self.X[columns])
-
-        def tile(rows: Index) -> FloatArray:
-            values = evaluate(X[rows])
-            if offset:
-                values += offset
-            return values
-
-        return tile
+        return Columns(self._formula, X, positions(columns, self.n_rows), rough)
 
     def dot(self, coef: FloatArray) -> FloatArray:
         """Return K @ coef, for `coef` of shape (m,) or (m, k)."""
@@ -136,11 +108,10 @@ class Gram:
         # Within the support, each tile below the diagonal serves its mirror image too.
         order = np.concatenate([support, np.setdiff1d(np.arange(self.n_rows), support, True)])
         product = np.zeros(coef.shape)
-        share = partial(self._panel_share, order, coef[support])
+        share = partial(self._panel_share, order, coef[order])
         panels = spans(len(support), _PANEL)
         for panel, part in zip(panels, map_threads(share, panels), strict=True):
-            product[panel.start :] += part
-        product[order] = product.copy()
+            product[order[panel.start :]] += part
         return product
 
     def cross_dot(self, X_new: Matrix, coef: FloatArray) -> FloatArray:
@@ -154,46 +125,18 @@ class Gram:
             X_new = X_new.tocsr()
         support = self._support(coef)
         product = np.zeros((X_new.shape[0], *coef.shape[1:]))
-        for span in spans(len(support), 2048):
-            columns = support[span]
-            share = partial(_times, self.columns(columns, X_new), coef[columns])
-            height = TILE // max(len(columns), min(self.n_features, 2048))
-            tasks = [spans(s.stop, height, s.start) for s in spans(len(product), 8 * height)]
-            parts = map_threads(share, tasks, threaded=self.threaded)
-            for task, part in zip(tasks, parts, strict=True):
-                product[task[0].start : task[-1].stop] += part
+        for span in spans(len(support), 4 * _PANEL):
+            product += self.columns(support[span], X_new).dot(slice(None), coef[support[span]])
         return product
 
     def _panel_share(self, order: IntArray, coef: FloatArray, panel: slice) -> FloatArray:
         """Return what a panel of columns and its mirror image add to rows `panel.start` on."""
-        tile = self.columns(order[panel])
-        width = panel.stop - panel.start
-        part = np.empty((len(order) - panel.start, *coef.shape[1:]))
-        part[:width] = tile(order[panel]) @ coef[panel]
-        for rows in spans(len(order), TILE // _PANEL, panel.stop):
-            values = tile(order[rows])
-            part[rows.start - panel.start : rows.stop - panel.start] = values @ coef[panel]
-            mirrored = coef[rows]
-            part[:width] += values[: len(mirrored)].T @ mirrored
-        return part
-
-    def _positions(self, index: Index) -> IntArray:
-        if isinstance(index, slice):
-            return np.arange(*index.indices(self.n_rows))
-        index = np.asarray(index)
-        return np.flatnonzero(index) if index.dtype == bool else index
+        columns = self.columns(order[panel])
+        below = slice(panel.stop, None)
+        product, mirrored = columns.dot_both_ways(order[below], coef[panel], coef[below])
+        return np.concatenate([columns.dot(order[panel], coef[panel]) + mirrored, product])
 
     def _support(self, coef: FloatArray) -> IntArray:
         if coef.ndim not in (1, 2) or len(coef) != self.n_rows:
             raise ValueError(f"coef must have {self.n_rows} rows, got shape {coef.shape}.")
         return np.flatnonzero(coef if coef.ndim == 1 else coef.any(axis=1))
-
-
-def _times(tile: Callable[[Index], FloatArray], coef: FloatArray, task: list[slice]) -> FloatArray:
-    return np.concatenate([tile(rows) @ coef for rows in task])
-
-
-def _entries(matrix: Matrix, rows: Index, columns: Index) -> Matrix:
-    if sparse.issparse(matrix) or isinstance(rows, slice) or isinstance(columns, slice):
-        return matrix[rows][:, columns]
-    return matrix[np.ix_(rows, columns)]

@@ -1,5 +1,6 @@
 """The RBF kernel: fast where that is accurate, and exact elsewhere."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,8 @@ from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from sklearn_stability._typing import FloatArray, Matrix
-from sklearn_stability.kernels._formulas import EPS, Evaluator, NamedFormula, dense
+from sklearn_stability.kernels import _exp
+from sklearn_stability.kernels._formulas import EPS, TILE, NamedFormula, Tiles, dense
 from sklearn_stability.kernels._kernel import Kernel
 from sklearn_stability.kernels._threads import spans
 
@@ -36,10 +38,11 @@ class RBFFormula(NamedFormula):
             self.spread = float(self.gamma * radius)
         self.is_fast = 0 <= self.spread <= _MAX_SPREAD
 
-    def against(self, Z: Matrix) -> Evaluator:
+    def against(self, Z: Matrix, rough: bool) -> Callable[[Matrix], Tiles]:
         if self.is_sparse or not self.is_fast:
-            return super().against(Z)
-        return partial(self._by_one_product, right=np.ascontiguousarray(self._lift(Z).T))
+            return super().against(Z, rough)
+        right = self._lift(Z, norm_at=-1).T.astype(np.float32 if rough else np.float64, order="C")
+        return partial(self._tiles_by_one_product, Z=Z, right=right)
 
     def entry_error(self) -> float:
         if not self.is_fast:
@@ -47,26 +50,41 @@ class RBFFormula(NamedFormula):
             return super().entry_error()
         # With u = EPS/2 and d features, the exponent's terms add up to at most 4·spread in size.
         # Centring and scaling cost 6u of that, the two norms d·u, and the final sum (d + 2)·u.
-        return (4 * self.spread + 1) * (self.X.shape[1] + 6) * EPS
+        # exp() itself adds less than 16u.
+        return (4 * self.spread * (self.X.shape[1] + 6) + 10) * EPS
 
-    def _lift(self, X: Matrix) -> FloatArray:
-        """Return rows (v, −‖v‖²/2, 1), where v = √(2·gamma)·(x − centre)."""
-        lifted = np.empty((X.shape[0], X.shape[1] + 2))
+    def _lift(self, X: Matrix, norm_at: int) -> FloatArray:
+        """Return rows v = √(2·gamma)·(x − centre), followed by 1 and −‖v‖²/2 in either order."""
+        lifted = np.ones((X.shape[0], X.shape[1] + 2))
         with np.errstate(over="ignore", invalid="ignore"):
-            scaled = (dense(X) - self.centre) * np.sqrt(2 * self.gamma)
+            scaled = dense(X) - self.centre
+            scaled *= np.sqrt(2 * self.gamma)
             lifted[:, :-2] = scaled
-            lifted[:, -2] = -0.5 * np.einsum("ij,ij->i", scaled, scaled)
-        lifted[:, -1] = 1.0
+            lifted[:, norm_at] = -0.5 * np.einsum("ij,ij->i", scaled, scaled)
         return lifted
 
-    def _by_one_product(self, X: Matrix, right: FloatArray) -> FloatArray:
-        left = self._lift(X)
-        if not np.isfinite(left[:, -2]).all():
-            return self._checked(X, right[:-2].T / np.sqrt(2 * self.gamma) + self.centre)
-        left[:, -1] = left[:, -2]
-        left[:, -2] = 1.0
-        exponents: FloatArray = left @ right
-        return np.exp(exponents, out=exponents)
+    def _tiles_by_one_product(self, X: Matrix, Z: Matrix, right: FloatArray) -> Tiles:
+        left = self._lift(X, norm_at=-2)
+        largest_exponent = (np.sqrt(-left[:, -2].min()) + np.sqrt(self.spread)) ** 2
+        if not largest_exponent < 1e30:
+            yield from self._tiles(X, Z)
+            return
+        left = left.astype(right.dtype, copy=False)
+        height = min(max(TILE * 8 // right.itemsize // right.shape[1], 8), len(left))
+        by_table = (
+            right.dtype == np.float64
+            and largest_exponent <= _exp.LIMIT
+            and height * right.shape[1] >= TILE // 2
+        )
+        buffers = np.empty((3 if by_table else 1, height, right.shape[1]), right.dtype)
+        for rows in spans(len(left), height):
+            tile, *scratch = buffers[:, : rows.stop - rows.start]
+            np.matmul(left[rows], right, out=tile)
+            if by_table:
+                _exp.exp_in_place(tile, *scratch)
+            else:
+                np.exp(tile, out=tile)
+            yield rows, tile
 
     def _evaluate(self, X: Matrix, Z: Matrix) -> FloatArray:
         if not self.is_sparse:

@@ -77,7 +77,7 @@ def map_threads(
         if threads == 1:
             yield from map(function, items)
             return
-        with ThreadPoolExecutor(threads) as pool:
+        with ThreadPoolExecutor(threads, initializer=_take_one_core) as pool:
             # A short queue bounds the memory of waiting results, and the wait after Ctrl-C.
             queue: deque[Future[Result]] = deque()
             for item in items:
@@ -86,6 +86,10 @@ def map_threads(
                     yield queue.popleft().result()
             while queue:
                 yield queue.popleft().result()
+
+
+def _take_one_core() -> None:
+    _share.threads = 1
 
 
 def spans(stop: int, size: int, start: int = 0) -> list[slice]:

@@ -46,3 +46,16 @@ class Box:
     def free(self, coef: FloatArray) -> IntArray:
         """Return the rows that are at neither a bound nor the kink at zero."""
         return np.flatnonzero((coef != 0) & (coef > self.low) & (coef < self.high))
+
+    def optimal_residuals(self, coef: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return the ends of the interval of residuals for which each coefficient is optimal."""
+        lowest = np.where(coef > 0, self.epsilon, -self.epsilon)
+        highest = np.where(coef < 0, -self.epsilon, self.epsilon)
+        lowest[coef <= self.low] = -np.inf
+        highest[coef >= self.high] = np.inf
+        return lowest, highest
+
+    def violations(self, coef: FloatArray, residual: FloatArray) -> FloatArray:
+        """Return how far each residual is outside that interval; negative inside it."""
+        lowest, highest = self.optimal_residuals(coef)
+        return np.maximum(lowest - residual, residual - highest)

@@ -8,6 +8,16 @@ from scipy.linalg import lapack
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.kernels import Gram
 from sklearn_stability.kernels._formulas import EPS
+from sklearn_stability.kernels._threads import serial_blas, thread_count
+
+#: Rows in a block of K[:, centres].
+BLOCK_ROWS = 2048
+
+
+def working_floats(n_rows: int, n_centres: int) -> int:
+    """Return the memory for the square matrices and for the blocks that threads work on."""
+    threads = min(thread_count(), -(-n_rows // BLOCK_ROWS))
+    return n_centres * ((5 + 2 * threads) * n_centres + 2 * threads * min(n_rows, BLOCK_ROWS))
 
 
 def spread_rows(n_rows: int, count: int) -> IntArray:
@@ -32,13 +42,14 @@ class Basis:
     indefinite: bool
 
     @classmethod
-    def of(cls, gram: Gram, candidates: IntArray, tolerance: float = 0.0) -> "Basis":
-        """Keep the candidates that are not, within `tolerance`, in the span of the others."""
+    def of(cls, gram: Gram, candidates: IntArray) -> "Basis":
+        """Keep the candidates that are not, within rounding, in the span of the others."""
         block = gram.block(candidates, candidates)
         diagonal = block.diagonal().copy()
         size = np.abs(diagonal).max() or np.abs(block).max()
-        floor = max(tolerance, 16 * len(candidates) * EPS) * size
-        factor, pivots, rank, _ = lapack.dpstrf(block.T, tol=floor, lower=1, overwrite_a=1)
+        floor = 16 * len(candidates) * EPS * size
+        with serial_blas():
+            factor, pivots, rank, _ = lapack.dpstrf(block.T, tol=floor, lower=1, overwrite_a=1)
         left_over = diagonal[pivots[rank:] - 1] - np.square(factor[rank:, :rank]).sum(axis=1)
         indefinite = bool((left_over < -1e-8 * size).any() or (rank == 0 and size > 0))
         if rank == 0:

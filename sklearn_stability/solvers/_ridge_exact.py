@@ -1,14 +1,27 @@
-"""Exact ridge regression, by the cheapest route that fits in memory."""
+"""Exact ridge regression, by the cheapest route that fits in memory.
+
+With S = diag(√w), the coefficients are S·z where (S·K·S + alpha·I)·z = S·y. Each pair of a penalty
+and an output is one column of that system. A route takes the columns that those before it left.
+"""
 
 import numpy as np
-from scipy import linalg
 
-from sklearn_stability._typing import FloatArray
+from sklearn_stability._progress import progress_bar
+from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.kernels import Gram
-from sklearn_stability.kernels._formulas import EPS
+from sklearn_stability.kernels._threads import serial_blas, spans
+from sklearn_stability.solvers._conjugate import TOLERANCE, Preconditioner, conjugate_gradients
+from sklearn_stability.solvers._dense import solve_by_least_squares, solve_by_tridiagonal
 from sklearn_stability.solvers._resources import Resources
 from sklearn_stability.solvers._solution import Solution
 from sklearn_stability.solvers._triangle import Triangle, triangle_floats
+
+_ROUTES = ("conjugate_gradients", "streamed", "cholesky", "tridiagonal", "least_squares")
+_VECTORS = 14
+#: A tridiagonal reduction costs about as much as this many Cholesky factorisations.
+_MANY_PENALTIES = 8
+#: Kernel entries that a streamed fit may evaluate in all: a quarter of an hour, or so.
+_STREAMED_WORK = 4e11
 
 
 def exact_ridge(
@@ -16,23 +29,165 @@ def exact_ridge(
 ) -> list[Solution]:
     """Return a solution for each row of `penalties`, which has a column for each output."""
     m = gram.n_rows
-    resources.require(triangle_floats(m), f"An exact fit of {m:,} rows")
-    scale = np.sqrt(weights)[:, None]
-    triangle = Triangle(gram, scale[:, 0], resources.floats)
-    solutions = []
-    for alphas in penalties:
-        coef, singular = np.empty(y.shape), False
-        for alpha in np.unique(alphas):
-            targets = scale * y[:, alphas == alpha]
-            z = triangle.solve(alpha, targets)
-            if z is None:
-                singular = True
-                values, vectors = linalg.eigh(scale * gram.block(slice(m), slice(m)) * scale.T)
-                values += alpha
-                kept = np.abs(values) > m * EPS * np.abs(values).max()
-                z = vectors[:, kept] @ (vectors[:, kept].T @ targets / values[kept, None])
-            coef[:, alphas == alpha] = scale * z
-        fitted = gram.dot(coef)
-        gap = weights @ (y - fitted - alphas * coef / weights[:, None]) ** 2 / weights.sum()
-        solutions.append(Solution(coef, fitted, gap, 1, True, "cholesky", singular))
-    return solutions
+    resources.require_exact(m)
+    resources.require(m * (_VECTORS * penalties.size + min(m, 32)), f"An exact fit of {m:,} rows")
+    system = _System(gram, y, penalties, weights, resources)
+    system.solve()
+    gaps = np.square(system.residual(np.arange(penalties.size))).sum(axis=0) / weights.sum()
+    return [
+        Solution(
+            coef=system.coef[:, span].copy(),
+            fitted=system.fitted[:, span].copy(),
+            duality_gap=gaps[span],
+            n_iter=max(int(system.steps[span].max()), 1),
+            converged=bool(system.converged[span].all()),
+            route=max(system.routes[span], key=_ROUTES.index),
+            singular=bool(system.singular[span].any()),
+        )
+        for span in spans(penalties.size, y.shape[1])
+    ]
+
+
+class _System:
+    """The columns, and what is known of their solutions."""
+
+    def __init__(
+        self,
+        gram: Gram,
+        y: FloatArray,
+        penalties: FloatArray,
+        weights: FloatArray,
+        resources: Resources,
+    ) -> None:
+        self.gram, self.resources = gram, resources
+        self.scale = np.sqrt(weights)[:, None]
+        self.y = np.tile(y, len(penalties))
+        self.alphas = penalties.ravel()
+        self.room = resources.floats - _VECTORS * self.y.size
+        self.coef, self.fitted = np.zeros(self.y.shape), np.zeros(self.y.shape)
+        self.steps = np.zeros(penalties.size, np.int64)
+        self.converged, self.singular = (
+            np.ones(penalties.size, bool),
+            np.zeros(penalties.size, bool),
+        )
+        self.routes = np.full(penalties.size, "", object)
+
+    def residual(self, columns: IntArray) -> FloatArray:
+        """Return S·y − (S·K·S + alpha·I)·z. Its squared norm is Σw times the duality gap."""
+        errors = self.scale * (self.y[:, columns] - self.fitted[:, columns])
+        return errors - self.alphas[columns] * self.coef[:, columns] / self.scale
+
+    def solve(self) -> None:
+        """Fill in every column."""
+        m, everything = self.gram.n_rows, np.arange(len(self.alphas))
+        if triangle_floats(m) > self.room:
+            self._stream(everything)
+            return
+        triangle = Triangle(self.gram, self.scale[:, 0], self.room)
+        left = everything
+        # Iterating has a set-up cost, which only a large or repeated factorisation outweighs.
+        n_factorisations = min(self._count_penalties(left), _MANY_PENALTIES)
+        rank = self._rank(self.room - triangle_floats(m))
+        if n_factorisations * m**3 >= 3000**3 and rank >= 32 and self.alphas.max() > 0:
+            unsolved = self._iterate(triangle, np.flatnonzero(self.alphas), rank, m // 40 + 20)
+            left = np.union1d(unsolved, np.flatnonzero(self.alphas == 0))
+        direct = left
+        if self._count_penalties(left) > _MANY_PENALTIES and 2 < m <= np.sqrt(self.room / 2):
+            del triangle
+            z, failed = solve_by_tridiagonal(self._square(), self._targets(left), self.alphas[left])
+            self._record(left, z, "tridiagonal")
+            left = left[failed]
+        else:
+            left = self._factorise(triangle, left)
+            del triangle
+        if len(left):
+            job = (
+                f"The kernel matrix is singular or indefinite at alpha={self.alphas[left].max():g}"
+            )
+            self.resources.require(2 * m * m, f"{job}, so an exact fit of {m:,} rows")
+            z = solve_by_least_squares(self._square(), self._targets(left), self.alphas[left])
+            self._record(left, z, "least_squares")
+            self.singular[left] = True
+        self.fitted[:, direct] = self.gram.dot(self.coef[:, direct])
+
+    def _stream(self, columns: IntArray) -> None:
+        """Iterate on a triangle that is partly recomputed. No other route is left to fall back on."""
+        m = self.gram.n_rows
+        if self.alphas.min() == 0:
+            self.resources.require(
+                triangle_floats(m) + _VECTORS * self.y.size, "An exact fit at alpha=0"
+            )
+        rank = max(self._rank(self.room / 2), 1)
+        triangle = Triangle(
+            self.gram, self.scale[:, 0], self.room - _preconditioner_floats(m, rank)
+        )
+        unsolved = self._iterate(triangle, columns, rank, int(min(2 * _STREAMED_WORK / m**2, 2000)))
+        if self.singular.any():
+            job = f"The kernel matrix is indefinite, so an exact fit of {m:,} rows"
+            self.resources.require(2 * m * m + _VECTORS * self.y.size, job)
+        self.converged[unsolved] = False
+
+    def _iterate(self, triangle: Triangle, columns: IntArray, rank: int, limit: int) -> IntArray:
+        """Try conjugate gradients, and return the columns that miss the tolerance."""
+        targets = self._targets(columns)
+        with serial_blas():
+            z, steps, indefinite = conjugate_gradients(
+                triangle,
+                Preconditioner(self.gram, self.scale[:, 0], rank),
+                targets,
+                self.alphas[columns],
+                limit,
+                give_up_early=triangle.is_whole,
+                verbose=self.resources.verbose,
+            )
+        self._record(columns, z, "conjugate_gradients" if triangle.is_whole else "streamed")
+        self.steps[columns] = steps
+        self.singular[columns[indefinite]] = True
+        # Only a user's matrix can differ from the mirror image of its triangle.
+        dot = triangle.kernel_dot if self.gram.built_in else self.gram.dot
+        self.fitted[:, columns] = dot(self.coef[:, columns])
+        errors = np.linalg.norm(self.residual(columns), axis=0)
+        return columns[~(errors <= TOLERANCE * np.linalg.norm(targets, axis=0))]
+
+    def _factorise(self, triangle: Triangle, columns: IntArray) -> IntArray:
+        """Factorise once per penalty, and return the columns for which that fails."""
+        alphas = self.alphas[columns]
+        total = self._count_penalties(columns)
+        with progress_bar(
+            "Cholesky", total=total, verbose=self.resources.verbose and total > 0
+        ) as bar:
+            for alpha in np.unique(alphas)[::-1]:
+                group = columns[alphas == alpha]
+                z = triangle.solve(alpha, self._targets(group))
+                if z is None:
+                    return columns[alphas <= alpha]
+                self._record(group, z, "cholesky")
+                bar.update()
+        return columns[:0]
+
+    def _rank(self, floats: float) -> int:
+        m = self.gram.n_rows
+        rank = min(max(m // 20, 512), m)
+        while rank and _preconditioner_floats(m, rank) > floats:
+            rank = rank * 3 // 4
+        return rank
+
+    def _count_penalties(self, columns: IntArray) -> int:
+        return len(np.unique(self.alphas[columns]))
+
+    def _targets(self, columns: IntArray) -> FloatArray:
+        return self.scale * self.y[:, columns]
+
+    def _square(self) -> FloatArray:
+        matrix = self.gram.block(slice(None), slice(None))
+        matrix *= self.scale
+        matrix *= self.scale.T
+        return matrix
+
+    def _record(self, columns: IntArray, z: FloatArray, route: str) -> None:
+        self.coef[:, columns] = self.scale * z
+        self.steps[columns], self.routes[columns], self.singular[columns] = 1, route, False
+
+
+def _preconditioner_floats(n_rows: int, rank: int) -> int:
+    return n_rows * (rank + 2 * min(rank, 128)) + 5 * rank**2

@@ -7,11 +7,13 @@ import numpy as np
 from sklearn_stability._checks import check_count, check_number
 from sklearn_stability._typing import FloatArray
 from sklearn_stability.kernels import Gram
+from sklearn_stability.kernels._threads import serial_blas
 from sklearn_stability.solvers._box import Box
 from sklearn_stability.solvers._resources import Resources
 from sklearn_stability.solvers._rows import WeightedRows
 from sklearn_stability.solvers._solution import Solution
-from sklearn_stability.solvers._svm_exact import exact_svm, nystrom_svm
+from sklearn_stability.solvers._svm_exact import exact_svm
+from sklearn_stability.solvers._svm_nystrom import nystrom_svm
 
 _DEFAULT = Resources()
 
@@ -45,7 +47,8 @@ def solve_svr(
     tol : float, default=1e-4
         Stop when the float64 duality gap is at most this share of the objective.
     max_iter : int, optional
-        The most outer iterations. None is a limit that grows with m.
+        The most working sets (Newton steps, for a Nyström model). None is a limit that bounds the
+        time on badly scaled problems.
     warm_start : ndarray of shape (m,), optional
         The coefficients of a similar problem.
     n_components : int, optional
@@ -131,13 +134,19 @@ def _solve(
     tol = check_number(tol, "tol", at_least=0)
     if max_iter is not None:
         max_iter = check_count(max_iter, "max_iter", at_least=0)
-    start = None if warm_start is None else rows.select(warm_start, "warm_start")
-    if n_components is None:
-        solution = exact_svm(rows.gram, y, box, tol, max_iter, start, shrinking, resources)
-    else:
-        count = check_count(n_components, "n_components")
-        solution = nystrom_svm(rows.gram, y, box, tol, max_iter, start, count, resources)
-    coef, fitted = rows.restore(solution.coef, solution.fitted)
+    # The engines see targets of size one. A power of two changes the units without rounding.
+    unit = 2.0 ** int(np.frexp(np.abs(y).max())[1])
+    total_weight = np.maximum(box.high, -box.low).sum()
+    y, box = y / unit, Box(box.low / unit, box.high / unit, box.epsilon / unit)
+    start = None if warm_start is None else rows.select(warm_start, "warm_start") / unit
+    # One BLAS thread makes the iterates, and so the result, the same on any number of cores.
+    with serial_blas():
+        if n_components is None:
+            solution = exact_svm(rows.gram, y, box, tol, max_iter, start, shrinking, resources)
+        else:
+            count = check_count(n_components, "n_components")
+            solution = nystrom_svm(rows.gram, y, box, tol, max_iter, start, count, resources)
+    coef, fitted = rows.restore(solution.coef * unit, solution.fitted * unit)
     # The engines minimise C·Σw times the objective that the gap is reported for.
-    gap = solution.duality_gap / np.maximum(box.high, -box.low).sum()
+    gap = solution.duality_gap * unit * (unit / total_weight)
     return replace(solution, coef=coef, fitted=fitted, duality_gap=gap)

@@ -1,14 +1,27 @@
-"""The box-constrained dual, by ADMM on the whole kernel matrix."""
+"""The box-constrained dual on all rows, by block coordinate descent.
+
+The working sets are drawn at random, with a fixed seed, from the rows that are not yet optimal. The
+worst violators would be the classic choice, but they share a sign and a neighbourhood, so a step on
+them is soon undone. Running residuals steer the search; only recomputed ones can end it.
+"""
 
 import numpy as np
-from scipy import linalg
 
-from sklearn_stability._typing import FloatArray
-from sklearn_stability.kernels import Gram, Kernel
+from sklearn_stability._progress import progress_bar
+from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability.kernels import Gram
+from sklearn_stability.kernels._threads import spans
 from sklearn_stability.solvers._box import Box
-from sklearn_stability.solvers._nystrom import Basis, spread_rows
 from sklearn_stability.solvers._resources import Resources
 from sklearn_stability.solvers._solution import Solution
+from sklearn_stability.solvers._subproblem import Subproblem, make_convex
+
+_SMALL_SET, _LARGE_SET = 384, 2560
+_VECTORS = 24
+_ALWAYS_CONVEX = ("rbf", "laplacian", "linear", "cosine")
+#: Failed working sets, or verifications that bring no gain, after which rounding has won.
+_PATIENCE = 3
+T = dict(rho=2.0, red=0.1, qf=0.5, ql=1.1, late=1.5, act=2.0, sweeps=2.0)
 
 
 def exact_svm(
@@ -21,42 +34,133 @@ def exact_svm(
     shrinking: bool,
     resources: Resources,
 ) -> Solution:
-    """Solve the dual on all rows."""
+    """Solve the dual to a relative gap of `tol`. The gap returned is the dual's own, unscaled."""
     m = gram.n_rows
-    resources.require(4 * m * m, f"An exact fit of {m:,} rows")
-    K = gram.block(slice(m), slice(m))
-    values, vectors = linalg.eigh(K)
-    singular = bool(values[0] < -1e-8 * abs(values[-1]))
-    rho = max((y.std() or 1.0) / (box.high - box.low).mean(), -2 * values[0])
-    inverse = (vectors / (values + rho)) @ vectors.T
-    coef = np.zeros(m) if start is None else np.clip(start, box.low, box.high)
-    dual, n_iter = np.zeros(m), 0
-    while True:
-        fitted = K @ coef
-        gap = box.gaps(coef, y - fitted).sum()
-        converged = bool(gap <= tol * (box.cost(y - fitted) + abs(coef @ fitted) / 2))
-        if converged or n_iter == (300 if max_iter is None else max_iter):
-            return Solution(coef, fitted, np.array([gap]), n_iter, converged, "admm", singular)
-        n_iter += 1
-        for _ in range(20):
-            x = inverse @ (y + rho * coef - dual)
-            coef = box.step(x, dual, 1 / rho)
-            dual += rho * (x - coef)
+    resources.require_exact(m)
+    resources.require(_VECTORS * m + 4 * min(m, 64) ** 2, f"An exact fit of {m:,} rows")
+    largest_set = int(min(np.sqrt((resources.floats - _VECTORS * m) / 4), _LARGE_SET))
+    limit = 100 + m // 5 * max(_SMALL_SET // largest_set, 1) if max_iter is None else max_iter
+    descent = _Descent(gram, y, box, largest_set)
+    if start is not None:
+        descent.coef = np.clip(start, box.low, box.high)
+    best: tuple[float, FloatArray, FloatArray] | None = None
+    setbacks = 0
+    with progress_bar("Working sets", verbose=resources.verbose) as bar:
+        while True:
+            fitted = gram.dot(descent.coef)
+            descent.residual = y - fitted
+            gap, objective = descent.measure()
+            converged = gap <= tol * objective
+            setbacks += best is not None and not gap < best[0] / 2
+            if best is None or gap < best[0] or converged or descent.steps == max_iter:
+                best = gap, descent.coef.copy(), fitted
+            if converged or descent.steps >= limit or max(setbacks, descent.failures) >= _PATIENCE:
+                break
+            # Aim a little lower, to leave room for the rounding in the running residuals.
+            while gap > 0.8 * tol * objective and descent.can_go_on(limit):
+                descent.sweep(tol * objective, limit, shrinking)
+                gap, objective = descent.measure()
+                bar.set_postfix(gap=f"{gap / (objective or 1):.1e}", refresh=False)
+                bar.update(descent.steps - bar.n)
+    gap, coef, fitted = best
+    return Solution(
+        coef, fitted, np.array([gap]), descent.steps, converged, "working_sets", descent.indefinite
+    )
 
 
-def nystrom_svm(
-    gram: Gram,
-    y: FloatArray,
-    box: Box,
-    tol: float,
-    max_iter: int | None,
-    start: FloatArray | None,
-    n_components: int,
-    resources: Resources,
-) -> Solution:
-    """Solve the dual on the span of the centres."""
-    basis = Basis.of(gram, spread_rows(gram.n_rows, n_components))
-    features = gram.block(slice(None), basis.centres) @ basis.whitener
-    s = exact_svm(Gram(Kernel("linear"), features), y, box, tol, max_iter, None, True, resources)
-    coef = basis.coefficients(features.T @ s.coef, gram.n_rows)
-    return Solution(coef, gram.dot(coef), s.duality_gap, s.n_iter, s.converged, "nystrom")
+class _Descent:
+    """The running coefficients and residuals."""
+
+    def __init__(self, gram: Gram, y: FloatArray, box: Box, largest_set: int) -> None:
+        self.gram, self.y, self.box = gram, y, box
+        self.largest_set = largest_set
+        self.coef = np.zeros(len(y))
+        self.residual = y.copy()
+        self.steps = self.failures = 0
+        self.indefinite = False
+        self.rough = gram.kernel.name == "rbf" and len(y) > _SMALL_SET
+        self.random = np.random.default_rng(0)
+
+    def measure(self) -> tuple[float, float]:
+        """Return the duality gap and the primal objective."""
+        norm = abs(float(self.coef @ (self.y - self.residual)))
+        gap = float(self.box.gaps(self.coef, self.residual).sum())
+        return gap, self.box.cost(self.residual) + norm / 2
+
+    def can_go_on(self, limit: int) -> bool:
+        return self.steps < limit and self.failures < _PATIENCE
+
+    def sweep(self, allowed_gap: float, limit: int, shrinking: bool) -> None:
+        """Work on the rows that are in play, then bring the others' residuals up to date."""
+        m = len(self.y)
+        violations = self.box.violations(self.coef, self.residual)
+        in_play = int(T["act"] * np.count_nonzero(violations >= 0)) + _SMALL_SET
+        in_play = in_play if shrinking and in_play < 0.8 * m else m
+        order = np.argpartition(-violations, in_play - 1)
+        active, resting = np.sort(order[:in_play]), np.sort(order[in_play:])
+        box, before = self.box[active], self.coef.copy()
+        gap = box.gaps(self.coef[active], self.residual[active]).sum()
+        goal, visits = max(gap / 5, 0.7 * allowed_gap), 0
+        while self.can_go_on(limit):
+            rows = active[self._choose(box, self.coef[active], self.residual[active])]
+            self._update(active, rows, self._step(rows, allowed_gap))
+            visits += len(rows)
+            gap = box.gaps(self.coef[active], self.residual[active]).sum()
+            if gap <= goal or visits >= (T["sweeps"] if len(resting) else 0.25) * in_play:
+                break
+        self._update(resting, np.arange(m), self.coef - before)
+
+    def _choose(self, box: Box, coef: FloatArray, residual: FloatArray) -> IntArray:
+        """Return random violators, and if they are few, the rows that come nearest."""
+        priority = box.violations(coef, residual)
+        violating = priority >= 0
+        n_violating, n_free = np.count_nonzero(violating), len(box.free(coef))
+        priority[violating] = 1 + self.random.random(n_violating)
+        # The free rows are strongly coupled. Once little else is left, move them all together.
+        size = n_free * (T["ql"] if n_violating < T["late"] * n_free else T["qf"])
+        size = min(max(int(size), _SMALL_SET), self.largest_set, len(coef))
+        return np.sort(np.argpartition(-priority, size - 1)[:size])
+
+    def _step(self, rows: IntArray, allowed_gap: float) -> FloatArray:
+        """Improve the coefficients of a working set, and return their change."""
+        self.steps += 1
+        box, start, residual = self.box[rows], self.coef[rows], self.residual[rows]
+        gap = float(box.gaps(start, residual).sum())
+        is_whole = len(rows) == len(self.y)
+        goal = 0.5 * min(allowed_gap, gap) if is_whole else T["red"] * gap
+        rho = self._penalty()
+        # A float32 factor is accurate enough while the shift stays well above its rounding.
+        rough = self.rough and rho > 1e-3 * (1 + self.gram.kernel.offset)
+        problem = Subproblem(self._block(rows, rough), box, start, residual)
+        coef = problem.by_admm(rho, goal, enough=gap / 2)
+        if coef is None:
+            if rough:
+                problem = Subproblem(self._block(rows, False), box, start, residual)
+            coef = problem.by_newton(goal)
+        self.failures = self.failures + 1 if problem.assess(coef)[0] > max(goal, gap / 2) else 0
+        self.coef[rows] = coef
+        return coef - start
+
+    def _penalty(self) -> float:
+        """Return ADMM's ρ: a typical residual over a typical coefficient."""
+        support = self.coef != 0
+        if not support.any():
+            return float(
+                2 * T["rho"] * np.abs(self.residual).mean() / (self.box.high - self.box.low).mean()
+            )
+        ratio = np.abs(self.residual[support]).sum() / np.abs(self.coef).sum()
+        return max(T["rho"] * float(ratio), 1e-100)
+
+    def _block(self, rows: IntArray, rough: bool) -> FloatArray:
+        block = np.empty((len(rows), len(rows)), np.float32 if rough else np.float64)
+        self.gram.columns(rows, rough=rough).block(rows, out=block)
+        if self.gram.kernel.name not in _ALWAYS_CONVEX:
+            self.indefinite |= make_convex(block)
+        return block
+
+    def _update(self, targets: IntArray, rows: IntArray, change: FloatArray) -> None:
+        """Correct the residuals of `targets` for a change in the coefficients of `rows`."""
+        moved = np.flatnonzero(change)
+        for span in spans(len(moved), 2048):
+            columns = self.gram.columns(rows[moved[span]], rough=self.rough)
+            self.residual[targets] -= columns.dot(targets, change[moved[span]])

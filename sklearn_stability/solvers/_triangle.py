@@ -7,8 +7,7 @@ from scipy.linalg import blas, lapack
 
 from sklearn_stability._typing import FloatArray
 from sklearn_stability.kernels import Gram
-from sklearn_stability.kernels._formulas import EPS
-from sklearn_stability.kernels._gram import TILE
+from sklearn_stability.kernels._formulas import EPS, TILE
 from sklearn_stability.kernels._threads import map_threads, spans
 
 _WIDTH = 256
@@ -102,21 +101,23 @@ class Triangle:
             self._is_filled = True
 
     def _fill_panel(self, index: int) -> None:
-        tile = self.gram.columns(self.spans[index])
-        for rows in spans(self.spans[index].stop, TILE // _WIDTH):
-            self.panels[index][rows] = tile(rows)
+        span = self.spans[index]
+        self.gram.columns(span).block(slice(span.stop), out=self.panels[index])
 
     def _share(self, coef: FloatArray, index: int) -> FloatArray:
         """Return what one panel and its mirror image add to the product."""
         span = self.spans[index]
-        tile = self.panels[index].__getitem__ if index < len(self.panels) else None
-        read = tile or self.gram.columns(span)
+        if index >= len(self.panels):
+            columns, above = self.gram.columns(span), slice(span.start)
+            product, mirrored = columns.dot_both_ways(above, coef[span], coef[above])
+            return np.concatenate([product, columns.dot(span, coef[span]) + mirrored])
+        panel = self.panels[index]
         part = np.empty((span.stop, coef.shape[1]))
-        part[span] = read(span) @ coef[span]
-        for rows in spans(span.start, TILE // _WIDTH):
-            values = read(rows)
-            part[rows] = values @ coef[span]
-            part[span] += values.T @ coef[rows]
+        part[span] = panel[span] @ coef[span]
+        # Piece by piece, so that the second product reads from cache.
+        for rows in spans(span.start, 4 * TILE // _WIDTH):
+            part[rows] = panel[rows] @ coef[span]
+            part[span] += (coef[rows].T @ panel[rows]).T
         return part
 
 

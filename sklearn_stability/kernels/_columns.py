@@ -1,0 +1,95 @@
+"""Some columns of a kernel matrix, evaluated for any rows in bounded memory."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from sklearn_stability._typing import FloatArray, IntArray, Matrix
+from sklearn_stability.kernels._formulas import TILE, Formula, Tiles, check_finite, dense
+from sklearn_stability.kernels._threads import map_threads, spans
+
+Index: TypeAlias = slice | IntArray
+Result = TypeVar("Result")
+
+
+def positions(index: Index, length: int) -> IntArray:
+    """Return a slice, mask or index array as an index array."""
+    if isinstance(index, slice):
+        return np.arange(*index.indices(length))
+    index = np.asarray(index)
+    return np.flatnonzero(index) if index.dtype == bool else index.astype(np.int64, copy=False)
+
+
+def entries(matrix: Matrix, rows: Index, columns: Index) -> Matrix:
+    """Return a submatrix of a dense or sparse matrix."""
+    if sparse.issparse(matrix) or isinstance(rows, slice) or isinstance(columns, slice):
+        return matrix[rows][:, columns]
+    return matrix[np.ix_(rows, columns)]
+
+
+class Columns:
+    """K(X, training rows `columns`). Work that depends only on the columns is done once."""
+
+    def __init__(self, formula: Formula, X: Matrix, columns: IntArray, rough: bool) -> None:
+        self._X = X
+        self._columns = columns
+        self._offset = formula.kernel.offset
+        self._threaded = formula.threaded
+        is_given = formula.kernel.name == "precomputed"
+        self._evaluate = None if is_given else formula.against(formula.X[columns], rough)
+        self._copied_width = 0 if is_given or sparse.issparse(formula.X) else X.shape[1]
+
+    def block(self, rows: Index, out: FloatArray | None = None) -> FloatArray:
+        """Return the entries of the given rows, in `out` if that is given."""
+        rows = positions(rows, self._X.shape[0])
+        block = np.empty((len(rows), len(self._columns))) if out is None else out
+
+        def fill(task: slice) -> None:
+            for span, tile in self._tiles(rows[task]):
+                np.add(tile, self._offset, out=block[task][span])
+
+        list(self._map(fill, len(rows)))
+        return block
+
+    __call__ = block
+
+    def dot(self, rows: Index, coef: FloatArray) -> FloatArray:
+        """Return K[rows] @ coef."""
+        return self.dot_both_ways(rows, coef, None)[0]
+
+    def dot_both_ways(
+        self, rows: Index, coef: FloatArray, row_coef: FloatArray | None
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return K[rows] @ coef and K[rows].T @ row_coef, evaluating each entry once."""
+        rows = positions(rows, self._X.shape[0])
+        product = np.zeros((len(rows), *coef.shape[1:]))
+
+        def multiply(task: slice) -> FloatArray:
+            mirrored = np.zeros(coef.shape)
+            for span, tile in self._tiles(rows[task]):
+                product[task][span] = tile @ coef.astype(tile.dtype, copy=False)
+                if row_coef is not None:
+                    mirrored += tile.T @ row_coef[task][span]
+            return mirrored
+
+        mirrored = sum(self._map(multiply, len(rows)), np.zeros(coef.shape))
+        product += self._offset * coef.sum(axis=0)
+        if row_coef is not None:
+            mirrored += self._offset * row_coef.sum(axis=0)
+        return product, mirrored
+
+    def _map(self, work: Callable[[slice], Result], n_rows: int) -> Iterator[Result]:
+        width = len(self._columns)
+        # Two tasks or more if there is work for them, each copying at most 2 MiB of features.
+        size = min(max(-(-n_rows // 2), 4 * TILE // (width or 1)), 32 * TILE // (width or 1))
+        size = min(size, max(4 * TILE // (self._copied_width or 1), 64))
+        return map_threads(work, spans(n_rows if width else 0, size), threaded=self._threaded)
+
+    def _tiles(self, rows: IntArray) -> Tiles:
+        if self._evaluate is not None:
+            yield from self._evaluate(self._X[rows])
+            return
+        for span in spans(len(rows), TILE // len(self._columns)):
+            yield span, check_finite(dense(entries(self._X, rows[span], self._columns)))

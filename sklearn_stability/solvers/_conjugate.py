@@ -1,0 +1,117 @@
+"""Conjugate gradients for many shifts of one kernel matrix, with a shared preconditioner."""
+
+import numpy as np
+from scipy import linalg
+from scipy.linalg import lapack
+
+from sklearn_stability._progress import progress_bar
+from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability.kernels import Gram
+from sklearn_stability.kernels._threads import map_threads, spans
+from sklearn_stability.solvers._triangle import Triangle
+
+#: Of the residual, relative to the targets.
+TOLERANCE = 1e-9
+_PIVOTS_PER_ROUND = 128
+_TRIAL_STEPS = 8
+
+
+class Preconditioner:
+    """F·Fᵀ + shift·I, where F is a partial pivoted Cholesky factor of S·K·S."""
+
+    def __init__(self, gram: Gram, scale: FloatArray, rank: int) -> None:
+        self._chunks = spans(gram.n_rows, max(-(-gram.n_rows // 4), 512))
+        self._factor = np.empty((gram.n_rows, rank))
+        self._left_over = np.maximum(gram.diagonal(), 0) * scale**2
+        floor = 1e-12 * self._left_over.max()
+        done = 0
+        while done < rank and self._left_over.max() > 2 * floor:
+            added = self._extend(gram, scale, done, min(_PIVOTS_PER_ROUND, rank - done), floor)
+            if not added:
+                break
+            done += added
+        factor = self._factor = self._factor[:, :done]
+        inner = sum(map_threads(lambda rows: factor[rows].T @ factor[rows], self._chunks))
+        self._values, self._axes = np.linalg.eigh(inner)
+        # What F misses acts like an extra penalty. The floor keeps Woodbury's formula accurate.
+        self._shift = max(self._left_over.mean(), 1e-11 * self._values.max(initial=0))
+
+    def __call__(self, residual: FloatArray, alphas: FloatArray) -> FloatArray:
+        """Return a multiple of the inverse times each column, for that column's alpha."""
+        factor = self._factor
+        inner = sum(map_threads(lambda rows: factor[rows].T @ residual[rows], self._chunks))
+        inner = self._axes @ (self._axes.T @ inner / (self._values[:, None] + alphas + self._shift))
+        parts = map_threads(lambda rows: residual[rows] - factor[rows] @ inner, self._chunks)
+        return np.concatenate(list(parts))
+
+    def _extend(self, gram: Gram, scale: FloatArray, done: int, count: int, floor: float) -> int:
+        """Add up to `count` columns, with pivots sampled by the diagonal that is left over."""
+        totals = np.cumsum(self._left_over)
+        pivots = np.unique(np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1]))
+        known = self._factor[pivots, :done]
+        corner = scale[pivots, None] * gram.block(pivots, pivots) * scale[pivots] - known @ known.T
+        lower, order, added, _ = lapack.dpstrf(corner, tol=floor, lower=1)
+        if not added:
+            return 0
+        order = order[:added] - 1
+        pivots, known = pivots[order], known[order]
+        whitener = linalg.solve_triangular(lower[:added, :added], np.eye(added), lower=True).T
+        columns = gram.columns(pivots)
+
+        def extend(rows: slice) -> None:
+            block = columns.block(rows) * scale[pivots] * scale[rows, None]
+            block -= self._factor[rows, :done] @ known.T
+            self._factor[rows, done : done + added] = block = block @ whitener
+            explained = np.einsum("ij,ij->i", block, block)
+            self._left_over[rows] = np.maximum(self._left_over[rows] - explained, 0)
+
+        list(map_threads(extend, self._chunks, threaded=gram.threaded))
+        return int(added)
+
+
+def conjugate_gradients(
+    matrix: Triangle,
+    precondition: Preconditioner,
+    targets: FloatArray,
+    alphas: FloatArray,
+    max_steps: int,
+    *,
+    give_up_early: bool,
+    verbose: bool,
+) -> tuple[FloatArray, IntArray, IntArray]:
+    """Solve (matrix + alpha·I)·z = target for each column.
+
+    Return z, the steps that each column took, and the columns that met negative curvature. With
+    `give_up_early`, a column stops once its rate shows that `max_steps` will not do.
+    """
+    sizes = np.linalg.norm(targets, axis=0)
+    solved = np.zeros(targets.shape)
+    steps, indefinite = np.zeros(len(alphas), np.int64), np.zeros(len(alphas), bool)
+    live = np.flatnonzero(sizes)
+    residual = targets[:, live] / sizes[live]
+    direction, previous = np.zeros(residual.shape), np.ones(len(live))
+    history = np.ones((max_steps + 1, len(alphas)))
+    with progress_bar("Conjugate gradients", verbose=verbose) as bar:
+        for step in range(1, max_steps + 1):
+            if not len(live):
+                break
+            smoothed = precondition(residual, alphas[live])
+            current = np.einsum("ij,ij->j", residual, smoothed)
+            direction = smoothed + current / previous * direction
+            image = matrix.dot(direction) + alphas[live] * direction
+            curvature = np.einsum("ij,ij->j", direction, image)
+            length = np.divide(current, curvature, out=np.zeros(len(live)), where=curvature > 0)
+            solved[:, live] += length * direction
+            residual -= length * image
+            errors = history[step, live] = np.linalg.norm(residual, axis=0)
+            steps[live], indefinite[live] = step, curvature <= 0
+            # Half the tolerance leaves room for the drift of the running residual.
+            goes_on = (errors > TOLERANCE / 2) & (length > 0)
+            if give_up_early and step >= _TRIAL_STEPS:
+                rate = np.minimum(errors / history[step // 2, live], 1) ** (2 / step)
+                goes_on &= errors * rate ** (max_steps - step) <= TOLERANCE
+            live, previous = live[goes_on], current[goes_on]
+            residual, direction = residual[:, goes_on], direction[:, goes_on]
+            bar.set_postfix(residual=f"{errors.max():.1e}", refresh=False)
+            bar.update()
+    return solved * sizes, steps, np.flatnonzero(indefinite)
