@@ -153,7 +153,7 @@ class _GapSplitter(BaseCrossValidator):
             what = "rows" if timeline.n_instants == timeline.n_rows else "distinct times"
             raise ValueError(
                 f"n_splits={self.n_splits} needs at least {needed} {what}, "
-                f"got {timeline.n_instants}."
+                f"got {timeline.n_instants} (n_samples={timeline.n_rows})."
             )
 
 
