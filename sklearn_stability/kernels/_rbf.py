@@ -41,7 +41,7 @@ class RBFFormula(NamedFormula):
     def against(self, Z: Matrix, rough: bool) -> Callable[[Matrix], Tiles]:
         if self.is_sparse or not self.is_fast:
             return super().against(Z, rough)
-        right = self._lift(Z, norm_at=-1).T.astype(np.float32 if rough else np.float64, order="C")
+        right = self._lift(Z, norm_at=-1).T.astype("float32" if rough else "float64", order="C")
         return partial(self._tiles_by_one_product, Z=Z, right=right)
 
     def entry_error(self) -> float:
@@ -51,7 +51,7 @@ class RBFFormula(NamedFormula):
         # With u = EPS/2 and d features, the exponent's terms add up to at most 4·spread in size.
         # Centring and scaling cost 6u of that, the two norms d·u, and the final sum (d + 2)·u.
         # exp() itself adds less than 16u.
-        return (4 * self.spread * (self.X.shape[1] + 6) + 10) * EPS
+        return (4 * self.spread * (int(self.X.shape[1]) + 6) + 10) * EPS
 
     def _lift(self, X: Matrix, norm_at: int) -> FloatArray:
         """Return rows v = √(2·gamma)·(x − centre), followed by 1 and −‖v‖²/2 in either order."""

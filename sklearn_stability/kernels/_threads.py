@@ -34,6 +34,7 @@ class _Hold:
 class _Share(threading.local):
     #: How many threads the current one may keep busy, while it holds BLAS.
     threads: int | None = None
+    pool: ThreadPoolExecutor | None = None
 
 
 _share = _Share()
@@ -49,17 +50,25 @@ def thread_count() -> int:
 @contextmanager
 def serial_blas(threads: int | None = None) -> Iterator[None]:
     """Hold BLAS to one thread, and leave `threads` (default: all it had) to `map_threads`."""
-    before = _share.threads
+    before = _share.threads, _share.pool
+    if threads is None and _share.threads is not None:
+        yield
+        return
     with _Hold.lock:
-        _share.threads = threads or thread_count()
+        threads = threads or thread_count()
         if _Hold.holders == 0:
             _Hold.limiter = _blas().limit(limits=1)
         _Hold.holders += 1
+    # The pool starts its threads on first use, and none outlives this block.
+    pool = ThreadPoolExecutor(threads, initializer=_take_one_core) if threads > 1 else None
+    _share.threads, _share.pool = threads, pool
     try:
         yield
     finally:
+        _share.threads, _share.pool = before
+        if pool is not None:
+            pool.shutdown(cancel_futures=True)
         with _Hold.lock:
-            _share.threads = before
             _Hold.holders -= 1
             if _Hold.holders == 0:
                 _Hold.limiter.restore_original_limits()
@@ -73,19 +82,18 @@ def map_threads(
         yield from map(function, items)
         return
     with serial_blas():
-        threads = min(thread_count(), len(items))
-        if threads == 1:
+        pool, threads = _share.pool, thread_count()
+        if pool is None:
             yield from map(function, items)
             return
-        with ThreadPoolExecutor(threads, initializer=_take_one_core) as pool:
-            # A short queue bounds the memory of waiting results, and the wait after Ctrl-C.
-            queue: deque[Future[Result]] = deque()
-            for item in items:
-                queue.append(pool.submit(function, item))
-                if len(queue) > 2 * threads:
-                    yield queue.popleft().result()
-            while queue:
+        # A short queue bounds the memory of waiting results, and the wait after Ctrl-C.
+        queue: deque[Future[Result]] = deque()
+        for item in items:
+            queue.append(pool.submit(function, item))
+            if len(queue) > 2 * threads:
                 yield queue.popleft().result()
+        while queue:
+            yield queue.popleft().result()
 
 
 def _take_one_core() -> None:

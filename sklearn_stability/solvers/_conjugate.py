@@ -8,7 +8,8 @@ from sklearn_stability._progress import progress_bar
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.kernels import Gram
 from sklearn_stability.kernels._threads import map_threads, spans
-from sklearn_stability.solvers._triangle import Triangle
+from sklearn_stability.solvers._nystrom import spread_rows
+from sklearn_stability.solvers._triangle import Triangle, times
 
 #: Of the residual, relative to the targets.
 TOLERANCE = 1e-9
@@ -20,7 +21,7 @@ class Preconditioner:
     """F·Fᵀ + shift·I, where F is a partial pivoted Cholesky factor of S·K·S."""
 
     def __init__(self, gram: Gram, scale: FloatArray, rank: int) -> None:
-        self._chunks = spans(gram.n_rows, max(-(-gram.n_rows // 4), 512))
+        self._chunks = spans(gram.n_rows, min(-(-gram.n_rows // 2), 4096))
         self._factor = np.empty((gram.n_rows, rank))
         self._left_over = np.maximum(gram.diagonal(), 0) * scale**2
         floor = 1e-12 * self._left_over.max()
@@ -39,9 +40,9 @@ class Preconditioner:
     def __call__(self, residual: FloatArray, alphas: FloatArray) -> FloatArray:
         """Return a multiple of the inverse times each column, for that column's alpha."""
         factor = self._factor
-        inner = sum(map_threads(lambda rows: factor[rows].T @ residual[rows], self._chunks))
+        inner = sum(map_threads(lambda rows: times(factor[rows].T, residual[rows]), self._chunks))
         inner = self._axes @ (self._axes.T @ inner / (self._values[:, None] + alphas + self._shift))
-        parts = map_threads(lambda rows: residual[rows] - factor[rows] @ inner, self._chunks)
+        parts = map_threads(lambda rows: residual[rows] - times(factor[rows], inner), self._chunks)
         return np.concatenate(list(parts))
 
     def _extend(self, gram: Gram, scale: FloatArray, done: int, count: int, floor: float) -> int:
@@ -67,6 +68,22 @@ class Preconditioner:
 
         list(map_threads(extend, self._chunks, threaded=gram.threaded))
         return int(added)
+
+
+def expected_steps(gram: Gram, scale: FloatArray, alphas: FloatArray, rank: int) -> FloatArray:
+    """Guess, from a small sample of rows, how many steps each positive alpha will take."""
+    sample = spread_rows(gram.n_rows, min(rank, 512))
+    # Shuffled, so that the last rows are as near to the earlier ones as any row is to the pivots.
+    sample = np.random.default_rng(0).permutation(sample)
+    block = gram.block(sample, sample)
+    block.flat[:: len(sample) + 1] += 1e-11 * block.diagonal().max()
+    factor, failed = lapack.dpotrf(block.T, lower=1, overwrite_a=1, clean=0)
+    if failed:
+        return np.full(len(alphas), np.inf)
+    left_over = np.square(factor.diagonal()[len(sample) // 2 :]).mean() * (scale @ scale)
+    # That trace is spread over about as many directions as the preconditioner has.
+    steps: FloatArray = 3 + 8 * np.sqrt(left_over / rank / alphas)
+    return steps
 
 
 def conjugate_gradients(

@@ -51,7 +51,7 @@ def newton_iterates(
         length = 1.0
         for attempts_left in range(40, -1, -1):
             moved = box.step(centre, residual - length * values, sigma)
-            slope = length * curvature - descent + (dual - moved) @ values
+            slope = length * curvature - descent + float((dual - moved) @ values)
             if slope > 0:
                 long = (length, slope)
             else:

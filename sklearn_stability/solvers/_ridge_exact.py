@@ -10,7 +10,12 @@ from sklearn_stability._progress import progress_bar
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.kernels import Gram
 from sklearn_stability.kernels._threads import serial_blas, spans
-from sklearn_stability.solvers._conjugate import TOLERANCE, Preconditioner, conjugate_gradients
+from sklearn_stability.solvers._conjugate import (
+    TOLERANCE,
+    Preconditioner,
+    conjugate_gradients,
+    expected_steps,
+)
 from sklearn_stability.solvers._dense import solve_by_least_squares, solve_by_tridiagonal
 from sklearn_stability.solvers._resources import Resources
 from sklearn_stability.solvers._solution import Solution
@@ -84,13 +89,11 @@ class _System:
             self._stream(everything)
             return
         triangle = Triangle(self.gram, self.scale[:, 0], self.room)
-        left = everything
-        # Iterating has a set-up cost, which only a large or repeated factorisation outweighs.
-        n_factorisations = min(self._count_penalties(left), _MANY_PENALTIES)
         rank = self._rank(self.room - triangle_floats(m))
-        if n_factorisations * m**3 >= 3000**3 and rank >= 32 and self.alphas.max() > 0:
-            unsolved = self._iterate(triangle, np.flatnonzero(self.alphas), rank, m // 40 + 20)
-            left = np.union1d(unsolved, np.flatnonzero(self.alphas == 0))
+        easy, limit = self._worth_iterating(rank)
+        left = np.setdiff1d(everything, easy)
+        if len(easy):
+            left = np.union1d(left, self._iterate(triangle, easy, rank, limit))
         direct = left
         if self._count_penalties(left) > _MANY_PENALTIES and 2 < m <= np.sqrt(self.room / 2):
             del triangle
@@ -108,10 +111,26 @@ class _System:
             z = solve_by_least_squares(self._square(), self._targets(left), self.alphas[left])
             self._record(left, z, "least_squares")
             self.singular[left] = True
-        self.fitted[:, direct] = self.gram.dot(self.coef[:, direct])
+        if len(direct):
+            self.fitted[:, direct] = self.gram.dot(self.coef[:, direct])
+
+    def _worth_iterating(self, rank: int) -> tuple[IntArray, int]:
+        """Return the columns that should iterate faster than they factorise, and a step limit."""
+        m, columns = self.gram.n_rows, np.flatnonzero(self.alphas)
+        # Costs are counted in steps: a factorisation takes m/80, and the preconditioner about 25.
+        n_penalties = self._count_penalties(columns)
+        affordable = min(n_penalties, 3) * m // 80 - 25
+        if affordable < 10 or rank < 32:
+            return columns[:0], 0
+        with serial_blas():
+            steps = expected_steps(self.gram, self.scale[:, 0], self.alphas[columns], rank)
+        hard = columns[steps > affordable]
+        if self._count_penalties(hard) > _MANY_PENALTIES and 2 * m * m <= self.room:
+            return columns[:0], 0
+        return np.setdiff1d(columns, hard), 2 * affordable
 
     def _stream(self, columns: IntArray) -> None:
-        """Iterate on a triangle that is partly recomputed. No other route is left to fall back on."""
+        """Iterate on a triangle that is partly recomputed. No other route fits in memory."""
         m = self.gram.n_rows
         if self.alphas.min() == 0:
             self.resources.require(
@@ -147,7 +166,7 @@ class _System:
         dot = triangle.kernel_dot if self.gram.built_in else self.gram.dot
         self.fitted[:, columns] = dot(self.coef[:, columns])
         errors = np.linalg.norm(self.residual(columns), axis=0)
-        return columns[~(errors <= TOLERANCE * np.linalg.norm(targets, axis=0))]
+        return np.extract(~(errors <= TOLERANCE * np.linalg.norm(targets, axis=0)), columns)
 
     def _factorise(self, triangle: Triangle, columns: IntArray) -> IntArray:
         """Factorise once per penalty, and return the columns for which that fails."""
@@ -160,14 +179,14 @@ class _System:
                 group = columns[alphas == alpha]
                 z = triangle.solve(alpha, self._targets(group))
                 if z is None:
-                    return columns[alphas <= alpha]
+                    return np.extract(alphas <= alpha, columns)
                 self._record(group, z, "cholesky")
                 bar.update()
         return columns[:0]
 
     def _rank(self, floats: float) -> int:
         m = self.gram.n_rows
-        rank = min(max(m // 20, 512), m)
+        rank = min(max(m // 20, 512 if self.alphas.size == 1 else 640), 1536, m)
         while rank and _preconditioner_floats(m, rank) > floats:
             rank = rank * 3 // 4
         return rank

@@ -56,7 +56,8 @@ def nystrom_ridge(
             centre_coef = basis.whitener @ solved
         pull, objective = np.zeros_like(solved), alphas * np.square(solved).sum(axis=0)
         parts = _stream(_residuals, chunks, centre_coef, resources, "Residuals")
-        for rows, (fitted[rows], part, cost) in zip(spans(m, _CHUNK_ROWS), parts, strict=True):  # noqa: B020
+        for rows, (outputs, part, cost) in zip(spans(m, _CHUNK_ROWS), parts, strict=True):
+            fitted[rows] = outputs
             pull += part
             objective += cost
         with serial_blas():

@@ -40,7 +40,7 @@ class Subproblem:
     residual: FloatArray
 
     def assess(self, coef: FloatArray) -> tuple[float, bool]:
-        """Return the duality gap at `coef`, and whether the objective is lower than at the start."""
+        """Return the duality gap at `coef`, and whether the objective has fallen."""
         change = coef - self.start
         moved = self.block @ change.astype(self.block.dtype)
         penalty = self.box.epsilon * (np.abs(coef) - np.abs(self.start))
@@ -48,7 +48,7 @@ class Subproblem:
         return float(self.box.gaps(coef, self.residual - moved).sum()), bool(gain > 0)
 
     def by_admm(self, rho: float, goal: float, enough: float) -> FloatArray | None:
-        """Aim for a gap of `goal` with one factorisation. Return None if it stays above `enough`."""
+        """Aim for a gap of `goal` with one factorisation. Return None if it is over `enough`."""
         (potrf,) = linalg.get_lapack_funcs(("potrf",), (self.block,))
         (trsv,) = linalg.get_blas_funcs(("trsv",), (self.block,))
         factor, failed = potrf(_shifted(self.block, rho), lower=1, overwrite_a=1, clean=0)

@@ -21,7 +21,7 @@ _VECTORS = 24
 _ALWAYS_CONVEX = ("rbf", "laplacian", "linear", "cosine")
 #: Failed working sets, or verifications that bring no gain, after which rounding has won.
 _PATIENCE = 3
-T = dict(rho=2.0, red=0.1, qf=0.5, ql=1.1, late=1.5, act=2.0, sweeps=2.0)
+T = {"rho": 2.0, "red": 0.1, "qf": 0.5, "ql": 1.1, "late": 1.5, "act": 2.0, "sweeps": 2.0}
 
 
 def exact_svm(

@@ -18,6 +18,13 @@ def triangle_floats(n_rows: int) -> int:
     return sum(span.stop * (span.stop - span.start) for span in spans(n_rows, _WIDTH))
 
 
+def times(matrix: FloatArray, vectors: FloatArray) -> FloatArray:
+    """Return matrix @ vectors. BLAS does a few vectors faster one by one."""
+    if 1 < vectors.shape[1] <= 4:
+        return (matrix @ np.ascontiguousarray(vectors.T)[:, :, None])[:, :, 0].T
+    return matrix @ vectors
+
+
 class Triangle:
     """S·K·S for a diagonal S, as panels of columns that end at the diagonal.
 
@@ -113,11 +120,11 @@ class Triangle:
             return np.concatenate([product, columns.dot(span, coef[span]) + mirrored])
         panel = self.panels[index]
         part = np.empty((span.stop, coef.shape[1]))
-        part[span] = panel[span] @ coef[span]
+        part[span] = times(panel[span], coef[span])
         # Piece by piece, so that the second product reads from cache.
         for rows in spans(span.start, 4 * TILE // _WIDTH):
-            part[rows] = panel[rows] @ coef[span]
-            part[span] += (coef[rows].T @ panel[rows]).T
+            part[rows] = times(panel[rows], coef[span])
+            part[span] += times(panel[rows].T, coef[rows])
         return part
 
 

@@ -70,7 +70,7 @@ def test_a_penalty_per_output():
     ("n", "gamma", "alphas", "routes"),
     [
         (300, 0.2, np.logspace(1, -4, 12), {"tridiagonal"}),
-        (1900, 0.2, np.logspace(1, -7, 9), {"conjugate_gradients", "cholesky"}),
+        (1900, 0.5, np.logspace(1, -7, 9), {"conjugate_gradients", "cholesky"}),
     ],
 )
 def test_paths(n, gamma, alphas, routes):

@@ -1,0 +1,176 @@
+"""The timed jobs. Each runs in a new process and imports only the library that it measures."""
+
+import re
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+
+RBF = {"kernel": "rbf", "gamma": 1 / 8}
+OURS = {**RBF, "y_range": (0, 1)}
+CENTRE = 0.5
+EPSILON = 0.02
+CENTRES = 1000
+PROBES = 500
+
+
+def run(job, *arguments):
+    """Run a job in its own process."""
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
+
+
+def resident(field):
+    """Return this process's current (VmRSS) or peak (VmHWM) memory in MB. Linux only."""
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024e-6
+
+
+def measure(call):
+    """Return the result, and the best time of up to five calls with the first call's memory."""
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before, times, peak = resident("VmRSS"), [], None
+    while len(times) < 5 and sum(times) < 4:
+        start = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - start)
+        peak = peak or resident("VmHWM")
+    return result, SimpleNamespace(seconds=min(times), peak=peak, added=peak - before)
+
+
+def ridge(library, X, y, lam, tol=None):
+    if library == "ours":
+        from sklearn_stability import CertifiedKernelRidge
+
+        model, figures = measure(lambda: CertifiedKernelRidge(lam=lam, **OURS).fit(X, y))
+        figures.predictions, figures.gap = model.predict(X[:PROBES]), model.duality_gap_
+        return figures
+    if library == "himalaya":
+        from himalaya.kernel_ridge import KernelRidge
+
+        options = {"solver": "conjugate_gradient", "solver_params": {"tol": tol, "max_iter": 1000}}
+        model = KernelRidge(lam * len(y), "rbf", {"gamma": RBF["gamma"]}, **options)
+    else:
+        from sklearn.kernel_ridge import KernelRidge
+
+        model = KernelRidge(alpha=lam * len(y), **RBF)
+    _, figures = measure(lambda: model.fit(X, y - CENTRE))
+    figures.predictions = np.clip(model.predict(X[:PROBES]) + CENTRE, 0, 1)
+    return figures
+
+
+def search(library, X, y, lams):
+    from sklearn.model_selection import GridSearchCV, KFold
+
+    if library == "ours":
+        from sklearn_stability import CertifiedKernelRidgeCV
+
+        model = CertifiedKernelRidgeCV(lams, criterion="cv", cv=KFold(5), **OURS)
+        _, figures = measure(lambda: model.fit(X, y))
+    else:
+        from sklearn.kernel_ridge import KernelRidge
+
+        grid = {"alpha": lams * (len(y) * 4 // 5)}
+        model = GridSearchCV(KernelRidge(**RBF), grid, cv=KFold(5), scoring=clipped_score)
+        _, figures = measure(lambda: model.fit(X, y - CENTRE))
+    figures.scores = model.cv_results_["mean_test_score"]
+    return figures
+
+
+def clipped_score(model, X, y):
+    return -np.mean((np.clip(model.predict(X), -CENTRE, CENTRE) - y) ** 2)
+
+
+def make_svr(library, C, tol):
+    if library == "ours":
+        from sklearn_stability import CertifiedSVR
+
+        return CertifiedSVR(C=C, epsilon=EPSILON, **OURS)
+    from sklearnex.svm import SVR
+
+    return SVR(C=C, epsilon=EPSILON, tol=tol, **RBF)
+
+
+def svr_fit(library, X, y, C, tol=None):
+    model = make_svr(library, C, tol)
+    _, figures = measure(lambda: model.fit(X, y))
+    figures.gap = relative_gap(model, X, y, C, penalised_intercept=library == "ours")
+    return figures
+
+
+def relative_gap(model, X, y, C, penalised_intercept):
+    """Return an SVR's duality gap over its objective, from its coefficients and scikit-learn."""
+    from sklearn.metrics.pairwise import rbf_kernel
+
+    coef, vectors = model.dual_coef_[0], X[model.support_]
+    blocks = np.array_split(X, len(X) // 200)
+    h = np.concatenate([rbf_kernel(block, vectors, RBF["gamma"]) @ coef for block in blocks])
+    residual = y - h - model.intercept_[0]
+    norm = coef @ h[model.support_] + penalised_intercept * coef.sum() ** 2
+    cost = C * np.maximum(np.abs(residual) - EPSILON, 0).sum()
+    gap = cost + EPSILON * np.abs(coef).sum() - coef @ residual[model.support_]
+    return gap / (cost + norm / 2)
+
+
+def svr_predict(library, X, y, X_new):
+    model = make_svr(library, 1.0, 1e-3).fit(X, y)
+    return measure(lambda: model.predict(X_new))[1]
+
+
+def dsyrk_alone(n_rows):
+    from scipy.linalg.blas import dsyrk
+
+    block = np.asfortranarray(np.random.default_rng(0).random((CENTRES, 4000)))
+    total = np.zeros((CENTRES, CENTRES), order="F")
+
+    def accumulate():
+        for start in range(0, n_rows, 4000):
+            dsyrk(1.0, block[:, : n_rows - start], 1.0, total, overwrite_c=1)
+
+    return measure(accumulate)[1]
+
+
+def nystrom(model_name, X, y, lam, memory):
+    """Return the figures of the fit, of its PAC-Bayes certificate, and of a sequential one."""
+    from sklearn_stability import CertifiedKernelRidge, CertifiedRegressor, CertifiedSVR
+    from sklearn_stability.mixing import MDependent
+
+    options = {"lam": lam, "n_components": CENTRES, **OURS}
+    is_ridge = model_name == "ridge"
+    model = (
+        CertifiedKernelRidge(**options) if is_ridge else CertifiedSVR(epsilon=EPSILON, **options)
+    )
+    request = {"delta": 0.05, "mixing": MDependent(memory).windowed(8), "loss": "absolute_error"}
+    _, fit = measure(lambda: model.fit(X, y))
+    certificate, pac_bayes = measure(lambda: model.certificate(method="pac_bayes", **request))
+    fit.error, pac_bayes.bound = certificate.empirical_risk, certificate.value
+    if not is_ridge:
+        return fit, pac_bayes, None
+    wrapper = CertifiedRegressor(model, y_range=(0, 1))
+    certificate, sequential = measure(lambda: wrapper.fit(X, y).certificate(**request))
+    sequential.bound = certificate.value
+    return fit, pac_bayes, sequential
+
+
+def certificate(model_name, X, y, lam):
+    """Return the figures of scikit-learn's fit and of the PAC-Bayes certificate of our model."""
+    from copy import deepcopy
+
+    from sklearn.kernel_ridge import KernelRidge
+    from sklearn.svm import SVR
+
+    from sklearn_stability import CertifiedKernelRidge, CertifiedSVR
+    from sklearn_stability.mixing import MDependent
+
+    if model_name == "ridge":
+        model, peer = CertifiedKernelRidge(lam=lam, **OURS), KernelRidge(lam * len(y), **RBF)
+    else:
+        model = CertifiedSVR(lam=lam, epsilon=EPSILON, **OURS)
+        peer = SVR(C=1 / (2 * lam * len(y)), epsilon=EPSILON, **RBF)
+    model.fit(X, y)
+    mixing = MDependent(24).windowed(8)
+    # A copy for each call, so that none can reuse the work of the one before.
+    _, ours = measure(lambda: deepcopy(model).certificate(0.05, mixing, method="pac_bayes"))
+    return measure(lambda: peer.fit(X, y - CENTRE))[1], ours
