@@ -9,7 +9,9 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import check_cv
-from sklearn.utils import get_tags
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import check_array, get_tags
 
 from sklearn_stability._checks import check_count
 from sklearn_stability._rows import take_columns, take_rows
@@ -81,7 +83,7 @@ def fit_fold(
             UserWarning,
             stacklevel=2,
         )
-        estimator, cut = DummyClassifier(), {}
+        estimator, cut = _constant_classifier(estimator), {}
     model = clone(estimator)
     training_rows = features_for(model, take_rows(X, fold.train), fold.train)
     model.fit(training_rows, take_rows(y, fold.train), **cut)
@@ -91,6 +93,15 @@ def fit_fold(
 def features_for(model: Any, X: Matrix, train: IntArray) -> Matrix:
     """Return X, or for a precomputed kernel its columns for the model's own training rows."""
     return take_columns(X, train) if get_tags(model).input_tags.pairwise else X
+
+
+def _constant_classifier(estimator: Any) -> Any:
+    """Stand in for a classifier that cannot fit one class, and still refuse the X it would."""
+    if hasattr(estimator, "steps") or hasattr(estimator, "estimator"):
+        return DummyClassifier()  # there is no telling what a composite accepts
+    finite = not get_tags(estimator).input_tags.allow_nan
+    checks = {"accept_sparse": "csr", "dtype": None, "ensure_all_finite": finite}
+    return make_pipeline(FunctionTransformer(check_array, kw_args=checks), DummyClassifier())
 
 
 def _after_first_quarter(n_rows: int, n_folds: int) -> list[tuple[Any, Any]]:

@@ -1,0 +1,18 @@
+import os
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("MPLBACKEND", "Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def rows():
+    """300 rows of a smooth target in [0, 1], with three features in [0, 1]."""
+    random = np.random.default_rng(0)
+    X = random.uniform(size=(300, 3))
+    y = 0.5 + 0.3 * np.sin(4 * X[:, 0]) * X[:, 1] + 0.05 * random.normal(size=len(X))
+    return X, np.clip(y, 0, 1)

@@ -1,0 +1,246 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.decomposition import PCA
+from sklearn.exceptions import NotFittedError
+from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.frozen import FrozenEstimator
+from sklearn.kernel_approximation import RBFSampler
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, RandomizedSearchCV
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MinMaxScaler,
+    Normalizer,
+    PolynomialFeatures,
+    QuantileTransformer,
+    StandardScaler,
+)
+
+from sklearn_stability import (
+    CertificateError,
+    CertifiedKernelRidge,
+    CertifiedRegressor,
+    CertifiedSVR,
+    InSampleSplit,
+    certify,
+    observed_losses,
+)
+from sklearn_stability.losses import EpsilonInsensitive
+from sklearn_stability.mixing import IID
+
+RIDGE = CertifiedKernelRidge(lam=0.01, kernel="rbf", y_range=(0, 1))
+
+
+def pipeline(*steps, model=RIDGE):
+    return Pipeline([*((f"s{i}", step) for i, step in enumerate(steps)), ("model", clone(model))])
+
+
+def search(model, grid, kind=GridSearchCV, **params):
+    return kind(model, grid, **{"cv": InSampleSplit()} | params)
+
+
+def affine(model, scale, shift):
+    return TransformedTargetRegressor(
+        model, func=lambda y: (y - shift) / scale, inverse_func=lambda z: z * scale + shift
+    )
+
+
+def charged(model, stability, pac_bayes, **options):
+    counts = {"stability": stability, "pac_bayes": pac_bayes}
+    return pytest.approx(
+        {
+            m: model.certificate(0.025 / n, IID(), method=m, **options).value
+            for m, n in counts.items()
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "passthrough",
+        Normalizer(),
+        FunctionTransformer(np.sqrt),
+        PolynomialFeatures(),
+        RBFSampler(n_components=5),
+        FrozenEstimator(StandardScaler().fit(np.eye(3))),
+        make_union(Normalizer(), make_pipeline(PolynomialFeatures())),
+        ColumnTransformer([("a", Normalizer(), [0, 1])], remainder="passthrough"),
+    ],
+    ids=lambda step: type(step).__name__,
+)
+def test_stateless_and_frozen_steps_pass(rows, step):
+    model = pipeline(step).fit(*rows)
+    certificate = certify(model, 0.05, IID())
+    assert certificate.status == "certified"
+    assert certificate.value == model[-1].generalization_bound(0.05, IID())
+
+
+class SecretlyFitted(Normalizer):
+    def fit(self, X, y=None):
+        self.mean_ = X.mean()
+        return super().fit(X)
+
+
+@pytest.mark.parametrize(
+    ("step", "name"),
+    [
+        (StandardScaler(), "'s0' (StandardScaler)"),
+        (SelectKBest(f_regression, k=1), "'s0' (SelectKBest)"),
+        (RBFSampler(gamma="scale"), "'s0' (RBFSampler)"),
+        (SecretlyFitted(), "'s0' (SecretlyFitted)"),
+        (make_union(Normalizer(), make_pipeline(PCA())), "'s0__pipeline__pca' (PCA)"),
+        (ColumnTransformer([("a", "drop", [0])], remainder=PCA()), "'s0__remainder' (PCA)"),
+        (ColumnTransformer([("a", "passthrough", lambda X: X.std(0) > 0)]), "(ColumnTransformer)"),
+    ],
+)
+def test_a_fitted_step_is_named_with_both_remedies(rows, step, name):
+    certificate = certify(pipeline(step).fit(*rows), 0.05, IID())
+    assert certificate.status == "indicative"
+    for words in (name, "FrozenEstimator", "CertifiedRegressor"):
+        assert words in str(certificate)
+
+
+@pytest.mark.parametrize("function", [lambda X: X - X.mean(), lambda X: X.cumsum(axis=0)])
+@pytest.mark.parametrize("container", [np.asarray, lambda X: pd.DataFrame(X, columns=list("abc"))])
+def test_a_function_that_mixes_rows_is_caught(rows, function, container):
+    model = pipeline(FunctionTransformer(function)).fit(container(rows[0]), rows[1])
+    assert "one row affect" in str(certify(model, 0.05, IID()))
+
+
+def test_wrapping_the_pipeline_restores_the_guarantee(rows):
+    tuned = search(pipeline(StandardScaler()), {"model__lam": [1e-3, 1]}, cv=2)
+    model = CertifiedRegressor(tuned, y_range=(0, 1)).fit(*rows)
+    certificate = certify(model, 0.05, IID())
+    assert (certificate.status, certificate.parameters["n_candidates"]) == ("certified", 1)
+
+
+@pytest.mark.parametrize(("loss", "factor"), [("absolute_error", 40), ("squared_error", 1600)])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_affine_target_is_converted(rows, loss, factor, sign):
+    X, y = rows
+    inner = clone(RIDGE).fit(X, y).certificate(0.05, IID(), loss=loss)
+    target = sign * 40 * y + 7
+    model = affine(affine(RIDGE, 4, 1), sign * 10, 7 - sign * 10).fit(X, target)
+    certificate = certify(model, 0.05, IID(), loss=loss)
+    assert certificate.status == "certified"
+    assert (certificate.value, certificate.cap) == pytest.approx((factor * inner.value, factor))
+    observed = observed_losses(model, X, target, loss=loss).mean()
+    assert certificate.empirical_risk == pytest.approx(observed)
+
+
+@pytest.mark.parametrize(
+    ("loss", "epsilon"), [("epsilon_insensitive", 1), (EpsilonInsensitive(2), 2)]
+)
+def test_epsilon_is_in_the_target_s_units(rows, loss, epsilon):
+    X, y = rows[0], 10 * rows[1]
+    model = affine(CertifiedSVR(gamma=1.0, y_range=(0, 1)), 10, 0).fit(X, y)
+    certificate = certify(model, 0.05, IID(), loss=loss)
+    expected = np.maximum(np.abs(model.predict(X) - y) - epsilon, 0).mean()
+    assert (certificate.empirical_risk, certificate.cap) == pytest.approx((expected, 10 - epsilon))
+    assert f"ε = {epsilon} " in str(certificate)
+
+
+def test_a_fitted_target_scaler_is_converted_for_each_output_but_indicative(rows):
+    X, y = rows[0], np.column_stack([rows[1], 100 * rows[0][:, 0]])
+    ridge = clone(RIDGE).set_params(y_range=(-9, 9))
+    model = TransformedTargetRegressor(ridge, transformer=StandardScaler()).fit(X, y)
+    certificate = certify(model, 0.05, IID())
+    assert certificate.empirical_risk == pytest.approx(np.mean((model.predict(X) - y) ** 2))
+    assert "target transform 'transformer' (StandardScaler) was fitted" in str(certificate)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"func": np.log1p, "inverse_func": np.expm1},
+        {"func": np.sqrt, "inverse_func": np.square},
+        {"func": lambda y: np.clip(y, 0, 1), "inverse_func": lambda y: y},
+        {"transformer": MinMaxScaler(clip=True)},
+        {"transformer": QuantileTransformer(n_quantiles=2)},
+    ],
+)
+def test_other_target_transforms_are_refused(rows, params):
+    with pytest.raises(CertificateError, match="not affine"):
+        certify(TransformedTargetRegressor(RIDGE, **params).fit(*rows), 0.05, IID())
+
+
+@pytest.mark.parametrize(
+    ("grid", "n_candidates", "n_kernels"),
+    [
+        ({"model__lam": [1e-3, 1e-2, 1]}, 3, 1),
+        ({"model__lam": [1e-3, 1], "model__gamma": [0.5, 1, 2]}, 6, 3),
+        ([{"model__lam": [1e-3, 1]}, {"model__lam": [0.1], "model__kernel": ["laplacian"]}], 3, 2),
+        ({"model__intercept": ["none", "penalized"], "model__y_range": [(0, 1), (0, 2)]}, 4, 4),
+        ({"model__lam": [1e-3, 1], "s0": ["passthrough", Normalizer()]}, 4, 2),
+    ],
+)
+def test_a_search_pays_for_its_whole_grid_by_method(rows, grid, n_candidates, n_kernels):
+    fitted = search(pipeline("passthrough"), grid).fit(*rows)
+    winner = fitted.best_estimator_[-1]
+    assert certify(fitted, 0.05, IID()).methods == charged(winner, n_candidates, n_kernels)
+    assert certify(fitted, 0.05, IID(), n_candidates=7).methods == charged(
+        winner, 7 * n_candidates, 7 * n_kernels
+    )
+
+
+@pytest.mark.parametrize(("loss", "n_kernels"), [("absolute_error", 1), ("epsilon_insensitive", 2)])
+def test_epsilon_counts_only_when_it_is_certified(rows, loss, n_kernels):
+    svr = CertifiedSVR(gamma=1.0, y_range=(0, 1))
+    fitted = search(svr, {"C": [0.1, 1], "epsilon": [0.01, 0.1]}).fit(*rows)
+    expected = charged(fitted.best_estimator_, 4, n_kernels, loss=loss)
+    assert certify(fitted, 0.05, IID(), loss=loss).methods == expected
+
+
+def test_a_winner_without_stability_still_leaves_its_rivals_their_share(rows):
+    grid = [{"n_components": [50], "lam": [1e-4]}, {"lam": [10]}]
+    fitted = search(RIDGE, grid).fit(*rows)
+    half = fitted.best_estimator_.certificate(0.025, IID()).value
+    assert certify(fitted, 0.05, IID()).methods == {"pac_bayes": half}
+
+
+def test_wrappers_nest_in_any_order(rows):
+    X, y = rows
+    inner = search(pipeline(Normalizer()), {"model__lam": [1e-3, 1]})
+    middle = make_pipeline(FunctionTransformer(np.sqrt), affine(inner, 1, 0))
+    path = "transformedtargetregressor__regressor__estimator__model__"
+    outer = search(middle, {f"{path}gamma": [1, 2, 3], f"{path}kappa": [1, 2]}).fit(X, y)
+    winner = outer.best_estimator_[-1].regressor_.best_estimator_[-1]
+    assert certify(FrozenEstimator(outer), 0.05, IID()).methods == charged(winner, 12, 3)
+
+
+def test_a_search_over_sequential_models_pays_for_every_candidate(rows):
+    model = CertifiedRegressor(RIDGE, y_range=(0, 1))
+    fitted = search(model, {"estimator__lam": [1e-3, 1e-2, 1]}).fit(*rows)
+    assert certify(fitted, 0.05, IID()).parameters["n_candidates"] == 3
+
+
+def test_random_and_halving_searches_pay_for_all_that_they_drew(rows):
+    grid = {"gamma": [0.5, 1, 2, 3, 4, 5]}
+    random = search(RIDGE, grid, RandomizedSearchCV, n_iter=4, random_state=0).fit(*rows)
+    halving = search(RIDGE, grid, HalvingGridSearchCV, cv=2).fit(*rows)
+    assert certify(random, 0.05, IID()).methods == charged(random.best_estimator_, 4, 4)
+    assert certify(halving, 0.05, IID()).methods == charged(halving.best_estimator_, 6, 6)
+
+
+class AdaptiveSearch(GridSearchCV):
+    pass
+
+
+def test_what_cannot_be_certified(rows):
+    grid = {"lam": [0.1, 1]}
+    for model, cause in [
+        (search(RIDGE, grid, refit=False), "not refitted"),
+        (search(RIDGE, grid, AdaptiveSearch), "looking at the data"),
+        (pipeline(model=Ridge()), "Ridge is not a certified estimator"),
+    ]:
+        with pytest.raises(CertificateError, match=cause):
+            certify(model.fit(*rows), 0.05, IID())
+    for model in (search(RIDGE, grid), pipeline(Normalizer()), affine(RIDGE, 1, 0)):
+        with pytest.raises(NotFittedError):
+            certify(model, 0.05, IID())
