@@ -14,9 +14,11 @@ from sklearn_stability import (
     CertifiedKernelRidge,
     CertifiedRegressor,
     InSampleSplit,
+    backtest,
     certify,
     make_bound_scorer,
     make_lagged,
+    model_report,
 )
 from sklearn_stability.mixing import MDependent
 
@@ -31,6 +33,7 @@ def show(title, certificate, later_error):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="use fewer rows")
+    parser.add_argument("report", nargs="?", default="kp_report.html", help="the page to write")
     options = parser.parse_args()
     kp = load_kp()[-20_000:] if options.quick else load_kp()
 
@@ -69,6 +72,18 @@ def main():
     print(
         f"\nEven with hindsight, the best constant forecast errs by {constant:.3f} on those rows."
     )
+
+    # 3. Replay history, question the assumptions, and write it all up.
+    history = backtest(model, X_past, y_past, DELTA, mixing, cv=6, loss=LOSS)
+    title = "Kp index, three hours ahead"
+    report = model_report(
+        model, X_past, y_past, DELTA, mixing, loss=LOSS, limit=1.0, title=title, backtest=history
+    )
+    report.to_html(options.report)
+    print(f"\n3. Back-test and report\n{history}\nAgainst a limit of 1 Kp unit: {report.verdict}.")
+    for doubt in report.doubts:
+        print(textwrap.fill(doubt, 100))
+    print(f"Wrote {options.report}.")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from sklearn_stability import bounds, losses, mixing
 from sklearn_stability.certificate import Assumption, Certificate
+from sklearn_stability.diagnostics import backtest, check_assumptions, check_series, estimate_mixing
 from sklearn_stability.estimators import (
     CertifiedClassifier,
     CertifiedKernelRidge,
@@ -29,12 +30,25 @@ from sklearn_stability.model_selection import (
     rows_needed,
     slowest_mixing,
 )
+from sklearn_stability.plots import (
+    BacktestDisplay,
+    BoundPathDisplay,
+    BoundTermsDisplay,
+    DriftDisplay,
+    FoldsDisplay,
+    MixingDisplay,
+    SensitivityDisplay,
+)
+from sklearn_stability.report import ModelReport, model_report
 from sklearn_stability.solvers import MemoryBudgetError
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Assumption",
+    "BacktestDisplay",
+    "BoundPathDisplay",
+    "BoundTermsDisplay",
     "Certificate",
     "CertificateError",
     "CertificateWarning",
@@ -44,20 +58,30 @@ __all__ = [
     "CertifiedRegressor",
     "CertifiedSVC",
     "CertifiedSVR",
+    "DriftDisplay",
+    "FoldsDisplay",
     "GapKFold",
     "GapTimeSeriesSplit",
     "InSampleSplit",
     "IncompleteWindowWarning",
     "IndicativeBoundWarning",
     "MemoryBudgetError",
+    "MixingDisplay",
+    "ModelReport",
+    "SensitivityDisplay",
     "VacuousBoundWarning",
+    "backtest",
     "bound_path",
     "bounds",
     "certify",
+    "check_assumptions",
+    "check_series",
+    "estimate_mixing",
     "losses",
     "make_bound_scorer",
     "make_lagged",
     "mixing",
+    "model_report",
     "observed_losses",
     "rows_needed",
     "slowest_mixing",

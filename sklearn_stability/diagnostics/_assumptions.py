@@ -1,0 +1,146 @@
+"""Ask whether the data contradict what a certificate assumes."""
+
+from typing import Any
+
+import numpy as np
+
+from sklearn_stability._checks import check_finite_array, check_number
+from sklearn_stability._time import count_rows
+from sklearn_stability._typing import Matrix
+from sklearn_stability.diagnostics._clock import Clock
+from sklearn_stability.diagnostics._examine import Examination
+from sklearn_stability.diagnostics._findings import AssumptionChecks
+from sklearn_stability.diagnostics._fitted import FittedRows, read_targets, row_losses
+from sklearn_stability.losses import Loss, ZeroOne
+from sklearn_stability.mixing import Mixing, check_mixing
+from sklearn_stability.model_selection import certify, observed_losses
+
+
+def check_assumptions(
+    estimator: Any,
+    X: Matrix,
+    y: Any,
+    delta: float,
+    mixing: Mixing,
+    *,
+    loss: str | Loss | None = None,
+    method: str = "best",
+    horizon: int | None = None,
+    n_candidates: int = 1,
+    level: float = 0.05,
+    times: Matrix = None,
+) -> AssumptionChecks:
+    """Test the target and the model's losses for excess dependence, drift and seasonality.
+
+    Every test allows for as much dependence as `mixing` declares. Data can refute the assumptions
+    but never establish them, so the kindest verdict is "not refuted".
+
+    Parameters
+    ----------
+    estimator : fitted estimator
+        Anything that `certify` accepts.
+    X, y
+        Rows in time order: those of the fit, or later ones. On the former, `CertifiedRegressor`
+        and `CertifiedClassifier` are judged by their out-of-fold losses.
+    delta, mixing, loss, method, horizon, n_candidates
+        As in `certify`. The certificate supplies the slack that refutations are set beside.
+    level : float, default=0.05
+        The chance of a false alarm that all six tests share.
+    times : array-like of shape (n_samples,), optional
+        The time of each row. The default is a pandas time index. With a clock, cycles are found
+        across holes.
+
+    Returns
+    -------
+    AssumptionChecks
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_stability import CertifiedKernelRidge, make_lagged
+    >>> from sklearn_stability.mixing import IID
+    >>> series = np.random.default_rng(0).uniform(size=100).repeat(8)
+    >>> X, y = make_lagged(series, lags=1)
+    >>> model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1)).fit(X, y)
+    >>> check_assumptions(model, X, y, 0.05, IID())["dependence", "target"].verdict
+    'refuted'
+    """
+    level = check_number(level, "level", above=0, below=1)
+    certificate = certify(
+        estimator,
+        delta,
+        mixing,
+        loss=loss,
+        method=method,
+        horizon=horizon,
+        n_candidates=n_candidates,
+    )
+    fitted = FittedRows.of(estimator, loss)
+    targets = read_targets(y, count_rows(X), fitted.loss)
+    clock = Clock.read(len(targets), times, X, y)
+    whole = np.array([len(targets)])
+
+    if difference := fitted.targets_differ(targets) or fitted.features_differ(X):
+        losses, ends, loss_clock = observed_losses(estimator, X, y, loss=loss), whole, clock
+        note = f"The losses are those of the deployed model on rows taken as new: {difference}."
+    else:
+        losses = row_losses(fitted.loss, fitted.predictions, targets[fitted.rows])
+        ends, loss_clock = fitted.fold_ends, clock.take(fitted.rows)
+        note = "The losses are those on the training rows, which a flexible model understates."
+        if fitted.out_of_fold:
+            note = "The losses are out of fold, and each fold is compared only with itself."
+
+    shared = mixing, level, 2, certificate
+    labels = isinstance(fitted.loss, ZeroOne)
+    findings = (
+        *Examination("target", targets, labels, whole, clock, *shared).findings(),
+        *Examination("losses", losses[:, None], False, ends, loss_clock, *shared).findings(),
+    )
+    slack = certificate.value - certificate.empirical_risk
+    return AssumptionChecks(findings, level, slack, (note, *_rate_notes(mixing)))
+
+
+def check_series(
+    series: Matrix, mixing: Mixing, *, level: float = 0.05, times: Matrix = None
+) -> AssumptionChecks:
+    """Run the tests of `check_assumptions` on a series alone, before any model is fitted.
+
+    Parameters
+    ----------
+    series : array-like of shape (n,) or (n, n_outputs)
+        Numbers or labels in time order, none of them missing.
+    mixing : Mixing
+        The declared rate of the series itself, not windowed.
+    level, times
+        As in `check_assumptions`.
+
+    Returns
+    -------
+    AssumptionChecks
+        Three findings, whose subject is "series".
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_stability.mixing import MDependent
+    >>> flips = np.random.default_rng(0).integers(2, size=500).repeat(8)
+    >>> check_series(flips, MDependent(2)).refuted, check_series(flips, MDependent(7)).refuted
+    (True, False)
+    """
+    level = check_number(level, "level", above=0, below=1)
+    values = np.asarray(series)
+    if values.ndim not in (1, 2) or not values.size:
+        raise ValueError(f"series must have one or two dimensions, got shape {values.shape}.")
+    values = values.reshape(len(values), -1)
+    labels = all(isinstance(value, str) for value in values.flat)
+    if not labels:
+        values = check_finite_array(values, "series", ndim=2)
+    clock, whole = Clock.read(len(values), times, series), np.array([len(values)])
+    examination = Examination("series", values, labels, whole, clock, check_mixing(mixing), level)
+    return AssumptionChecks(examination.findings(), level, None, _rate_notes(mixing))
+
+
+def _rate_notes(mixing: Mixing) -> tuple[str, ...]:
+    if mixing.estimated:
+        return ("The rate was estimated from data, so the same data will seldom refute it.",)
+    return ()

@@ -1,0 +1,242 @@
+"""Replay history: certify at rolling origins, and see what error followed."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.dummy import DummyClassifier
+from sklearn.frozen import FrozenEstimator
+
+from sklearn_stability._time import count_rows
+from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability.certificate import Certificate
+from sklearn_stability.certification import Request, certified_loss, issue
+from sklearn_stability.diagnostics._clock import Clock
+from sklearn_stability.diagnostics._fitted import layers, read_targets, row_losses
+from sklearn_stability.diagnostics._variance import variance_inflation
+from sklearn_stability.estimators._folds import Fold, fit_fold, forward_folds
+from sklearn_stability.losses import Loss
+from sklearn_stability.mixing import Mixing
+from sklearn_stability.model_selection._certify import unwrap
+from sklearn_stability.solvers import run_parallel
+
+
+@dataclass(frozen=True)
+class BacktestOrigin:
+    """One refit, and the window of rows that followed it.
+
+    Attributes
+    ----------
+    start : str
+        The time, or else the position, of the window's first row.
+    n_train, n_test : int
+    certificate : Certificate
+        From the training rows alone.
+    error : float
+        The mean loss over the window.
+    standard_error : float
+        The most that the declared rate allows for that mean, given the spread of the losses.
+    """
+
+    start: str
+    n_train: int
+    n_test: int
+    certificate: Certificate
+    error: float
+    standard_error: float
+
+    @property
+    def breached(self) -> bool:
+        """Whether the error exceeded the bound."""
+        return self.error > self.certificate.value
+
+    @property
+    def clearly_breached(self) -> bool:
+        """Whether it did so by more than two standard errors, which chance seldom explains."""
+        return self.error - 2 * self.standard_error > self.certificate.value
+
+
+@dataclass(frozen=True)
+class BacktestResult:
+    """The result of `backtest`.
+
+    Attributes
+    ----------
+    origins : tuple of BacktestOrigin
+        In time order.
+    """
+
+    origins: tuple[BacktestOrigin, ...]
+
+    @property
+    def bounds(self) -> FloatArray:
+        """The bound at each origin."""
+        return np.array([origin.certificate.value for origin in self.origins])
+
+    @property
+    def errors(self) -> FloatArray:
+        """The mean loss that followed each origin."""
+        return np.array([origin.error for origin in self.origins])
+
+    @property
+    def n_breaches(self) -> int:
+        """How many errors exceeded their bound."""
+        return sum(origin.breached for origin in self.origins)
+
+    @property
+    def n_clear_breaches(self) -> int:
+        """How many did so by more than two standard errors."""
+        return sum(origin.clearly_breached for origin in self.origins)
+
+    @property
+    def n_vacuous(self) -> int:
+        """How many bounds were vacuous, and so were put to no test."""
+        return sum(origin.certificate.vacuous for origin in self.origins)
+
+    def __str__(self) -> str:
+        text = (
+            f"The error exceeded the bound after {self.n_breaches} of {len(self.origins)} origins"
+        )
+        if self.n_breaches:
+            text += f" ({self.n_clear_breaches} by more than two standard errors)"
+        text += "."
+        if self.n_vacuous:
+            text += f" At {self.n_vacuous} the bound was vacuous, which tests nothing."
+        if any(origin.certificate.status != "certified" for origin in self.origins):
+            text += " The bounds were indicative."
+        return text
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the origins as plain data."""
+        origins = [asdict(o) | {"certificate": o.certificate.to_dict()} for o in self.origins]
+        return {"n_breaches": self.n_breaches, "origins": origins}
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> "BacktestResult":
+        """Undo `to_dict`."""
+        return cls(
+            tuple(
+                BacktestOrigin(
+                    **{**item, "certificate": Certificate.from_dict(item["certificate"])}
+                )
+                for item in data["origins"]
+            )
+        )
+
+
+def backtest(
+    estimator: Any,
+    X: Matrix,
+    y: Any,
+    delta: float,
+    mixing: Mixing,
+    *,
+    cv: Any = 12,
+    max_train_size: int | None = None,
+    loss: str | Loss | None = None,
+    method: str = "best",
+    horizon: int | None = None,
+    n_candidates: int = 1,
+    times: Matrix = None,
+    params: Mapping[str, Any] | None = None,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> BacktestResult:
+    """Refit and certify at rolling origins, and compare each bound with the error that followed.
+
+    A bound is on the expected loss, so a short window can exceed it by chance. Repeated or clear
+    breaches point to drift, or to more dependence than was declared.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Anything that `certify` accepts once it is fitted. It is cloned, and stays as it was.
+    X, y
+        The rows, in time order.
+    delta, mixing, loss, method, n_candidates
+        As in `certify`.
+    cv : int, splitter or iterable of (train, test) positions, default=12
+        A number gives that many equal windows after the first quarter of the rows, each starting
+        right after its training rows. Use `GapTimeSeriesSplit` for gaps or windows of a duration.
+    max_train_size : int, optional
+        Fit on only this many of the latest rows.
+    horizon : int, optional
+        As in `certify`. Each window is also cut to this many rows.
+    times : array-like of shape (n_samples,), optional
+        The time of each row, for `cv` and for the labels. The default is a pandas time index.
+    params : dict, optional
+        For the estimator's `fit`. Those with one entry a row are cut to the training rows.
+    n_jobs : int, optional
+        joblib workers for the origins.
+    verbose : bool, default=False
+        Whether to show progress.
+
+    Returns
+    -------
+    BacktestResult
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.linear_model import Ridge
+    >>> from sklearn_stability import CertifiedRegressor
+    >>> from sklearn_stability.mixing import IID
+    >>> X = np.random.default_rng(0).uniform(size=(1000, 1))
+    >>> model = CertifiedRegressor(Ridge(), y_range=(0, 1))
+    >>> print(backtest(model, X, X[:, 0], 0.05, IID(), cv=4))
+    The error exceeded the bound after 0 of 4 origins.
+    """
+    request = Request(delta, mixing, loss, method, horizon, n_candidates)
+    targets, n_rows = np.asarray(y), count_rows(X)
+    if targets.shape[:1] != (n_rows,):
+        raise ValueError(f"y must have one entry for each of X's {n_rows} rows: {targets.shape}.")
+    clock = Clock.read(n_rows, times, X, y)
+    folds = [
+        Fold(fold.train, fold.test[: request.horizon])
+        for fold in forward_folds(cv, X, times, max_train_size)
+    ]
+    tasks = [
+        (estimator, X, targets, fold, dict(params or {}), request, clock.label(int(fold.test[0])))
+        for fold in folds
+    ]
+    origins = run_parallel(_replay, tasks, n_jobs=n_jobs, verbose=verbose, description="Origins")
+    return BacktestResult(tuple(origins))
+
+
+def _replay(
+    estimator: Any,
+    X: Matrix,
+    y: NDArray[Any],
+    fold: Fold,
+    params: dict[str, Any],
+    request: Request,
+    start: str,
+) -> BacktestOrigin:
+    model, predictions = fit_fold(estimator, X, y, fold, params)
+    if isinstance(model, DummyClassifier):
+        raise ValueError(f"The rows before {start} hold one class only. Start later, through cv.")
+    if any(isinstance(layer, FrozenEstimator) for layer in layers(model)):
+        raise ValueError(
+            "estimator is frozen, so it cannot be refitted and may have seen the test rows. Pass "
+            "the estimator inside the FrozenEstimator."
+        )
+    evidence, deployment = unwrap(model, request.loss)
+    certificate = issue(evidence, request, deployment)
+    loss = certified_loss(evidence, request.loss, deployment)
+    losses = row_losses(loss, predictions, read_targets(y[fold.test], len(fold.test), loss))
+    spread = _standard_error(losses, request.mixing, certificate.cap)
+    sizes = len(fold.train), len(fold.test)
+    return BacktestOrigin(start, *sizes, certificate, float(losses.mean()), spread)
+
+
+def _standard_error(losses: FloatArray, mixing: Mixing, cap: float) -> float:
+    n, variance, width = len(losses), float(losses.var()), float(np.ptp(losses))
+    betas = mixing.beta(np.arange(1, n + 1))
+    inflation = float(variance_inflation(betas, variance / width**2 if variance else 0.25))
+    # A window no longer than the dependence shows nothing of its own spread.
+    if inflation >= n:
+        return cap / 2
+    return math.sqrt(variance * inflation / (n - inflation))

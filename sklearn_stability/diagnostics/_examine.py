@@ -1,0 +1,191 @@
+"""Run the three tests on one series, and put their outcomes into words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability.bounds._grids import integer_grid
+from sklearn_stability.certificate import Certificate
+from sklearn_stability.diagnostics._clock import Clock
+from sklearn_stability.diagnostics._events import Event, find_events
+from sklearn_stability.diagnostics._findings import NOT_REFUTED, NOT_TESTED, REFUTED, Finding
+from sklearn_stability.diagnostics._statistics import find_cycle, find_dependence, find_shift
+from sklearn_stability.diagnostics._variance import variance_inflation
+from sklearn_stability.mixing import Mixing
+
+_N_BLOCKS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Examination:
+    """One series under test."""
+
+    subject: str
+    #: A column for each output.
+    values: NDArray[Any]
+    labels: bool
+    fold_ends: IntArray
+    clock: Clock
+    mixing: Mixing
+    level: float
+    #: How many series share `level`.
+    n_subjects: int = 1
+    certificate: Certificate | None = None
+
+    def findings(self) -> tuple[Finding, ...]:
+        """Return the outcome of each test."""
+        return self._dependence(), self._drift(), self._seasonality()
+
+    @property
+    def _n_tests(self) -> int:
+        return 3 * self.n_subjects
+
+    @cached_property
+    def _events(self) -> list[Event]:
+        return find_events(self.values, self.fold_ends, labels=self.labels)
+
+    @cached_property
+    def _betas(self) -> FloatArray:
+        return self.mixing.beta(np.arange(1, len(self.values) + 1))
+
+    @cached_property
+    def _numbers(self) -> FloatArray | None:
+        """The values, if they are one column that can be averaged."""
+        return None if self.labels or self.values.shape[1] > 1 else self.values[:, 0]
+
+    @property
+    def _lag_in_use(self) -> int:
+        """The shortest lag whose coefficient enters the bound."""
+        return 1 if self.certificate is None else int(self.certificate.parameters.get("lag", 1))
+
+    def _dependence(self) -> Finding:
+        longest = max(len(self.values) // 8, 1)
+        first_testable = np.count_nonzero(self._betas >= 0.5) + 1
+        lags = np.union1d(integer_grid(longest, bits=4), [first_testable, self._lag_in_use])
+        lags = lags[lags <= min(longest, len(self.values) - 1)]
+        found = find_dependence(self._events, self._betas, lags, self.level / self._n_tests)
+        if found is None:
+            return self._untested("dependence")
+        declared = self._betas[lags - 1]
+        # β never rises, so what is shown at one lag holds at every shorter one.
+        at_least = np.maximum.accumulate(found.at_least[::-1])[::-1]
+        details = {
+            "lags": lags,
+            "declared": declared,
+            "observed": found.observed,
+            "at_least": at_least,
+        }
+        if self._passes(found.p_value):
+            message = f"No lag up to {lags[-1]:,} shows more dependence than was declared."
+            return self._finding("dependence", found.p_value, message, details)
+        excess = at_least - declared
+        worst = int(excess.argmax())
+        message = (
+            f"At lag {lags[worst]:,}, β is at least {at_least[worst]:.2g}, where "
+            f"{declared[worst]:.2g} was declared. The excess shows up to lag "
+            f"{lags[excess >= min(excess[worst], 1e-300)][-1]:,}."
+        )
+        effect = None
+        if self.certificate is not None:
+            effect = self.certificate.cap * float(excess[lags >= self._lag_in_use].max(initial=0))
+            message += (
+                f" Charged at the worst possible loss, it is worth at least {self._beside(effect)}."
+                if effect
+                else f" The bound reads the rate from lag {self._lag_in_use:,} on."
+            )
+        return self._finding("dependence", found.p_value, message, details, effect)
+
+    def _drift(self) -> Finding:
+        found, details = find_shift(self._events, self._betas), self._block_means()
+        if found is None:
+            return self._untested("drift", details)
+        if self._passes(found.p_value):
+            message = "No shift over time is larger than the declared dependence could produce."
+            return self._finding("drift", found.p_value, message, details)
+        # The comparison stays inside one fold, as the test did.
+        fold = int(np.searchsorted(self.fold_ends, found.row, side="right"))
+        start = int(self.fold_ends[fold - 1]) if fold else 0
+        sides = slice(start, found.row), slice(found.row, int(self.fold_ends[fold]))
+        shares = [float(found.event.happened[side].mean()) for side in sides]
+        when = self.clock.label(found.row)
+        details |= {"change_at": when, "event": found.event.name, "shares": shares}
+        details["change_after"] = found.row / len(self.values)
+        message = (
+            f"The share of {found.event.name} goes from {shares[0]:.0%} before {when} to "
+            f"{shares[1]:.0%} after it"
+        )
+        effect = None
+        if self._numbers is not None:
+            before, after = details["means"] = [float(self._numbers[side].mean()) for side in sides]
+            message += f", and the mean from {before:.3g} to {after:.3g}"
+            if self.subject == "losses":
+                effect = abs(after - before)
+                message += f": a change of {self._beside(effect)}"
+        message += ". Either the process drifts, or its dependence lasts longer than declared."
+        return self._finding("drift", found.p_value, message, details, effect)
+
+    def _seasonality(self) -> Finding:
+        shortest = 2.0
+        if self.subject == "losses":
+            # Errors bunch where a held value changes. Cycles that fit inside the declared
+            # dependence are therefore left to the test on the target.
+            shortest = 1 + float(variance_inflation(self._betas, 0.25))
+        found = find_cycle(self._events, self._betas, self.clock.steps, shortest)
+        if found is None:
+            return self._untested("seasonality")
+        if self._passes(found.p_value):
+            which = f" of {self.clock.duration(shortest)} or more" if shortest > 2 else ""
+            message = f"No cycle{which} is stronger than the declared dependence could produce."
+            return self._finding("seasonality", found.p_value, message, {})
+        details = {"period": found.period}
+        message = f"There is a cycle of about {self.clock.duration(found.period)}"
+        effect = None
+        if self._numbers is not None:
+            wave = np.exp(2j * np.pi * self.clock.steps / found.period)
+            amplitude = 2 * float(abs(np.mean((self._numbers - self._numbers.mean()) * wave)))
+            details["amplitude"] = amplitude
+            effect = amplitude if self.subject == "losses" else None
+            size = f"{amplitude:.3g}" if effect is None else self._beside(effect)
+            message += f", which swings the mean by ±{size}"
+        message += ". A process that keeps to a cycle does not forget its past as declared."
+        return self._finding("seasonality", found.p_value, message, details, effect)
+
+    def _block_means(self) -> dict[str, Any]:
+        if self._numbers is None:
+            return {}
+        n_rows = len(self._numbers)
+        blocks = np.array_split(np.arange(n_rows), min(_N_BLOCKS, n_rows))
+        return {
+            "block_starts": [self.clock.label(int(rows[0])) for rows in blocks],
+            "block_means": [float(self._numbers[rows].mean()) for rows in blocks],
+        }
+
+    def _beside(self, effect: float) -> str:
+        assert self.certificate is not None
+        slack = self.certificate.value - self.certificate.empirical_risk
+        return f"{effect:.2g}, beside the bound's slack of {slack:.2g}"
+
+    def _passes(self, p_value: float) -> bool:
+        return p_value * self._n_tests > self.level
+
+    def _finding(
+        self,
+        check: str,
+        p_value: float,
+        message: str,
+        details: dict[str, Any],
+        effect: float | None = None,
+    ) -> Finding:
+        verdict = NOT_REFUTED if self._passes(p_value) else REFUTED
+        adjusted = min(p_value * self._n_tests, 1.0)
+        return Finding(check, self.subject, verdict, adjusted, message, effect, details)
+
+    def _untested(self, check: str, details: dict[str, Any] | None = None) -> Finding:
+        reason = "The values do not vary."
+        if self._events:
+            reason = f"At the declared rate, {len(self.values):,} rows are too few for this test."
+        return Finding(check, self.subject, NOT_TESTED, None, reason, None, details or {})

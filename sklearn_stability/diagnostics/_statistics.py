@@ -1,0 +1,127 @@
+"""Tests of "stationary, and no more dependent than declared" on yes-or-no events.
+
+Each takes its variance from the declared rate, at the worst that the rate allows, and never from
+the series' own autocorrelation, which the very fault under test would inflate. p-values are upper
+bounds, already multiplied by the number of events, lags or frequencies that were tried.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability.diagnostics._events import Event
+from sklearn_stability.diagnostics._variance import variance_inflation
+
+# With fewer independent occurrences than this, the tails of the statistics are not to be trusted.
+_FEWEST_OCCURRENCES = 4
+_FEWEST_CYCLES = 4
+_BACKGROUND_BINS = 61
+
+
+@dataclass(frozen=True, eq=False)
+class Dependence:
+    """What the covariances of events show of β at each lag."""
+
+    p_value: float
+    #: Twice the largest covariance, and a lower confidence limit for it at all lags at once.
+    observed: FloatArray
+    at_least: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Shift:
+    """The split at which an event's frequency differs most."""
+
+    p_value: float
+    event: Event
+    row: int
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """The strongest cycle, with its period in steps."""
+
+    p_value: float
+    period: float
+
+
+def find_dependence(
+    events: list[Event], betas: FloatArray, lags: IntArray, level: float
+) -> Dependence | None:
+    """Test |cov| ≤ β/2 at each lag, by Bernstein's inequality. None if nothing could refute it."""
+    if not events or not len(lags):
+        return None
+    n_tests = 2 * len(events) * len(lags)
+    allowed, log_odds = betas[lags - 1] / 2, math.log(n_tests / level)
+    observed, at_least = np.zeros(len(lags)), np.zeros(len(lags))
+    evidence, testable = 0.0, False
+    for event in events:
+        x, floor = event.centred, event.variance**2
+        reach, squares, pairs = np.abs(x).max(), x * x, len(x) - lags
+        size = np.abs([x[:-lag] @ x[lag:] for lag in lags]) / pairs
+        variance = np.array([squares[:-lag] @ squares[lag:] for lag in lags]) / pairs
+        variance = np.maximum(variance - size**2, floor)
+        independent = pairs / variance_inflation(betas, floor / reach**2, lags)
+        # The largest product, less the smallest mean that it can have.
+        jump = (reach**2 + allowed) / 3
+        excess = np.maximum(size - allowed, 0)
+        exponents = independent * excess**2 / (2 * (variance + jump * excess))
+        price = log_odds / independent
+        radius = jump * price + np.sqrt((jump * price) ** 2 + 2 * variance * price)
+        evidence = max(evidence, float(exponents.max()))
+        testable |= bool(np.any(allowed + radius < np.maximum(event.variance, size)))
+        observed = np.maximum(observed, 2 * size)
+        at_least = np.maximum(at_least, 2 * (size - radius))
+    return Dependence(n_tests * math.exp(-evidence), observed, at_least) if testable else None
+
+
+def find_shift(events: list[Event], betas: FloatArray) -> Shift | None:
+    """Compare each event's cumulative sum with a Brownian bridge. None if rows are too few."""
+    usable = _with_variance_of_sum(events, betas)
+    shifts = []
+    for event, variance in usable:
+        path = np.abs(np.cumsum(event.centred)[:-1])
+        shifts.append((float(path.max() ** 2 / variance), int(path.argmax()) + 1, event))
+    if not shifts:
+        return None
+    statistic, row, event = max(shifts, key=lambda shift: shift[0])
+    return Shift(2 * len(usable) * math.exp(-2 * statistic), event, row)
+
+
+def find_cycle(
+    events: list[Event], betas: FloatArray, steps: IntArray, shortest: float
+) -> Cycle | None:
+    """Look for a periodogram peak above what the rate allows, at periods of `shortest` or more."""
+    usable = _with_variance_of_sum(events, betas)
+    grid = np.zeros(int(steps[-1] - steps[0]) + 1)
+    band = slice(_FEWEST_CYCLES, int(len(grid) / shortest) + 1)
+    if not usable or band.stop < 2 * band.start:
+        return None
+    peaks = []
+    for event, variance in usable:
+        grid[steps - steps[0]] = event.centred
+        power = np.abs(np.fft.rfft(grid)) ** 2
+        if len(grid) % 2 == 0:
+            power[-1] /= 2  # this ordinate is real, so its tail is twice as long
+        # Drift and long memory raise whole bands. A cycle must also stand out of its neighbours.
+        background = median_filter(power, _BACKGROUND_BINS, mode="mirror") / math.log(2)
+        peaks.append((power[band], (power / np.maximum(variance, background))[band]))
+    powers, ratios = np.moveaxis(np.array(peaks), 1, 0)
+    # Of the clear peaks, the most powerful is the cycle itself rather than a harmonic.
+    clear = ratios >= min(ratios.max(), 2 * math.log(ratios.size))
+    cycles = int(np.where(clear, powers, -1.0).max(axis=0).argmax()) + _FEWEST_CYCLES
+    return Cycle(ratios.size * math.exp(-ratios.max()), len(grid) / cycles)
+
+
+def _with_variance_of_sum(events: list[Event], betas: FloatArray) -> list[tuple[Event, float]]:
+    """Keep the events that occur often enough, each with the largest variance of its sum."""
+    usable = []
+    for event in events:
+        total = len(event.centred) * event.variance
+        inflation = float(variance_inflation(betas, event.variance))
+        if total / inflation >= _FEWEST_OCCURRENCES:
+            usable.append((event, total * inflation))
+    return usable

@@ -1,0 +1,32 @@
+"""How far a declared rate lets dependence inflate the variance of a sum."""
+
+import numpy as np
+
+from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability.bounds._grids import integer_grid
+
+
+def variance_inflation(
+    betas: FloatArray, relative_variance: float, shifts: int | IntArray = 0
+) -> FloatArray:
+    """Return τ such that Var(Σ w·x) ≤ τ·Var(x)·Σ w², for any weights and any such process.
+
+    A variable of range 1 has covariances of at most β/2. Splitting the rows by position modulo q
+    leaves only the lags q, 2q, ... within each part, and costs a factor q. The best q is taken, so
+    `MDependent(k)` gives k + 1, which a coin flip repeated k + 1 times attains.
+
+    Parameters
+    ----------
+    betas : ndarray of shape (n_rows,)
+        The declared β at lags 1, 2, ...
+    relative_variance : float
+        Var(x) over the square of its range.
+    shifts : int or ndarray of int
+        For an x that spans this many further rows, as the product of two rows does.
+    """
+    correlations = np.minimum(betas / (2 * relative_variance), 1.0)
+    # The first negligible lag is where an m-dependent rate is best split.
+    strides = np.append(integer_grid(len(betas), bits=4), np.count_nonzero(correlations > 1e-9) + 1)
+    sums = np.array([1 + 2 * correlations[stride - 1 :: stride].sum() for stride in strides])
+    split = (np.add.outer(shifts, strides) * sums).min(axis=-1)
+    return np.asarray(np.minimum(split, 2 * np.asarray(shifts) + sums[0]))

@@ -1,0 +1,132 @@
+"""A bound along λ, and split into its terms."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sklearn_stability._format import format_bound
+from sklearn_stability._typing import Matrix
+from sklearn_stability.certificate import Certificate
+from sklearn_stability.mixing import Mixing
+from sklearn_stability.model_selection import BoundPath, bound_path, certify
+from sklearn_stability.plots._display import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PINK,
+    RED,
+    Display,
+    bound_label,
+    draw_cap,
+)
+
+
+class BoundPathDisplay(Display):
+    """Each method's bound, and the errors, along λ.
+
+    Parameters
+    ----------
+    path : BoundPath
+        The result of `bound_path`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_stability import CertifiedKernelRidge
+    >>> from sklearn_stability.mixing import IID
+    >>> X = np.random.default_rng(0).uniform(size=(200, 1))
+    >>> model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1))
+    >>> display = BoundPathDisplay.from_estimator(model, X, X[:, 0], [0.01, 1], 0.05, IID())
+    >>> display.path.best_lam
+    0.01
+    """
+
+    def __init__(self, path: BoundPath) -> None:
+        self.path = path
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: Matrix,
+        y: Any,
+        lams: ArrayLike,
+        delta: float,
+        mixing: Mixing,
+        *,
+        ax: Any = None,
+        **options: Any,
+    ) -> "BoundPathDisplay":
+        """Call `bound_path` with these arguments, and draw the result on `ax`."""
+        return cls(bound_path(estimator, X, y, lams, delta, mixing, **options)).plot(ax)
+
+    def _draw(self, ax: Any) -> None:
+        path, best = self.path, self.path.best_certificate
+        order, name = np.argsort(path.lams), bound_label(best)
+        lams = path.lams[order]
+        for (method, values), colour in zip(path.bounds.items(), (PINK, BLUE), strict=False):
+            ax.plot(lams, values[order], ".-", color=colour, label=f"{name}: {method}")
+        measured = "out-of-fold error" if best.method == "sequential" else "training error"
+        ax.plot(lams, path.training_error[order], ".--", color=GREEN, label=measured)
+        if path.test_error is not None:
+            ax.plot(lams, path.test_error[order], ".-.", color=ORANGE, label="test error")
+        ax.plot(path.best_lam, best.value, "*", color="black", ms=11, label="lowest certificate")
+        highest = max(float(values.max()) for values in path.bounds.values())
+        draw_cap(ax, best.cap, highest)
+        ax.set(xscale="log", xlabel="λ", ylabel=best.parameters["loss_label"])
+        ax.set_yscale("log" if path.training_error.min() > 0 else "linear")
+        # Stability bounds grow without limit as λ falls, and far above the cap they say nothing.
+        ceiling = 10 * max(best.cap, best.value)
+        if highest > ceiling:
+            ax.set_ylim(path.training_error.min() / 2, ceiling)
+
+
+class BoundTermsDisplay(Display):
+    """A waterfall from the measured loss, through each term, to the bound.
+
+    Parameters
+    ----------
+    certificate : Certificate
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_stability import CertifiedKernelRidge
+    >>> from sklearn_stability.mixing import IID
+    >>> X = np.random.default_rng(0).uniform(size=(200, 1))
+    >>> model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1)).fit(X, X[:, 0])
+    >>> BoundTermsDisplay.from_estimator(model, 0.05, IID()).ax_.get_xlabel()
+    'mean squared error'
+    """
+
+    def __init__(self, certificate: Certificate) -> None:
+        self.certificate = certificate
+
+    @classmethod
+    def from_estimator(
+        cls, estimator: Any, delta: float, mixing: Mixing, *, ax: Any = None, **options: Any
+    ) -> "BoundTermsDisplay":
+        """Call `certify` with these arguments, and draw the result on `ax`."""
+        return cls(certify(estimator, delta, mixing, **options)).plot(ax)
+
+    def _draw(self, ax: Any) -> None:
+        certificate = self.certificate
+        terms = [f"+ {name.replace('_', ' ')}" for name in certificate.terms]
+        amounts = [certificate.empirical_risk, *certificate.terms.values()]
+        edge = certificate.value if np.isfinite(certificate.value) else 2 * certificate.cap
+        ends = np.minimum(np.cumsum(amounts), edge)
+        starts = np.append(0.0, ends[:-1])
+        bars = ax.barh(
+            ["measured loss", *terms, f"= {bound_label(certificate)}"],
+            [*(ends - starts), edge],
+            left=[*starts, 0.0],
+            color=[GREY, *[ORANGE] * len(terms), RED if certificate.vacuous else BLUE],
+        )
+        texts = [f"{amount:.3g}" for amount in amounts]
+        ax.bar_label(bars, [*texts, format_bound(certificate.value)], padding=3)
+        if edge > certificate.cap / 1.2:
+            ax.axvline(certificate.cap, color=GREY, linestyle=":", label="worst possible loss")
+        ax.set(xlim=(0, 1.25 * edge), xlabel=certificate.parameters["loss_label"])
+        ax.invert_yaxis()

@@ -1,0 +1,190 @@
+"""The declared mixing rate: against the data, and what the bound owes to it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sklearn_stability._checks import check_count, check_finite_array
+from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability.bounds._grids import integer_grid
+from sklearn_stability.certificate import Certificate
+from sklearn_stability.diagnostics import AssumptionChecks, estimate_mixing
+from sklearn_stability.diagnostics._estimate import METHODS
+from sklearn_stability.diagnostics._sensitivity import SLOWDOWNS, slowed_certificates
+from sklearn_stability.mixing import Mixing, check_mixing
+from sklearn_stability.plots._display import (
+    BLUE,
+    GREEN,
+    ORANGE,
+    PINK,
+    RED,
+    Display,
+    bound_label,
+    draw_cap,
+)
+
+
+class SensitivityDisplay(Display):
+    """The bound, had the dependence been declared to last longer or less long.
+
+    Parameters
+    ----------
+    slowdowns : sequence of float
+        The factors given to `Mixing.slowed`. 1 is the declared rate.
+    certificates : sequence of Certificate
+        One for each factor.
+    limit : float, optional
+        The largest acceptable bound.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_stability import CertifiedKernelRidge
+    >>> from sklearn_stability.mixing import MDependent
+    >>> X = np.random.default_rng(0).uniform(size=(200, 1))
+    >>> model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1)).fit(X, X[:, 0])
+    >>> display = SensitivityDisplay.from_estimator(model, 0.05, MDependent(3), slowdowns=[1, 2])
+    >>> display.certificates[0].value < display.certificates[1].value
+    True
+    """
+
+    def __init__(
+        self,
+        slowdowns: Sequence[float],
+        certificates: Sequence[Certificate],
+        *,
+        limit: float | None = None,
+    ) -> None:
+        self.slowdowns = slowdowns
+        self.certificates = certificates
+        self.limit = limit
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        delta: float,
+        mixing: Mixing,
+        *,
+        slowdowns: ArrayLike = SLOWDOWNS,
+        limit: float | None = None,
+        ax: Any = None,
+        **options: Any,
+    ) -> "SensitivityDisplay":
+        """Certify a fitted model at each slowdown, and draw on `ax`. `options` go to `certify`.
+
+        Nothing is refitted, so "stability" stands in for ``method="leave_block_out"``.
+        """
+        factors = np.unique(check_finite_array(slowdowns, "slowdowns", ndim=1)).tolist()
+        certificates = slowed_certificates(estimator, delta, mixing, factors, options)
+        return cls(factors, certificates, limit=limit).plot(ax)
+
+    def _draw(self, ax: Any) -> None:
+        first, values = self.certificates[0], [item.value for item in self.certificates]
+        ax.plot(self.slowdowns, values, "o-", color=BLUE, label=bound_label(*self.certificates))
+        measured = [item.empirical_risk for item in self.certificates]
+        ax.plot(self.slowdowns, measured, "--", color=GREEN, label="measured loss")
+        if self.limit is not None:
+            ax.axhline(self.limit, color=RED, linestyle="-.", label="limit")
+        draw_cap(ax, first.cap, max(values))
+        ax.axvline(1, color="0.85", zorder=0)
+        ax.set(xscale="log", ylabel=first.parameters["loss_label"], ylim=(0, None))
+        ax.set_xlabel("how long dependence lasts, against the declared rate")
+        ax.set_xticks(self.slowdowns, [f"{factor:g}×" for factor in self.slowdowns])
+        ax.set_xticks([], minor=True)
+        ax.set_ylim(top=1.08 * ax.get_ylim()[1])
+
+
+class MixingDisplay(Display):
+    """The declared β at each lag, beside what the data show.
+
+    Parameters
+    ----------
+    lags, declared : array-like of shape (n_lags,)
+    estimates : mapping of str to array-like of shape (n_lags,)
+        Estimates of β, by their labels.
+    at_least : array-like of shape (n_lags,), optional
+        A lower confidence limit. Where it is above `declared`, the rate is refuted.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_stability.mixing import MDependent
+    >>> series = np.random.default_rng(0).normal(size=200).repeat(5)
+    >>> sorted(MixingDisplay.from_series(series, MDependent(4)).estimates)
+    ['gaussian_ar', 'histogram', 'markov']
+    """
+
+    def __init__(
+        self,
+        lags: ArrayLike,
+        declared: ArrayLike,
+        estimates: Mapping[str, ArrayLike],
+        *,
+        at_least: ArrayLike | None = None,
+    ) -> None:
+        self.lags = lags
+        self.declared = declared
+        self.estimates = estimates
+        self.at_least = at_least
+
+    @classmethod
+    def from_series(
+        cls,
+        series: Matrix,
+        mixing: Mixing,
+        *,
+        methods: Iterable[str] = METHODS,
+        max_lag: int | None = None,
+        times: Matrix = None,
+        ax: Any = None,
+    ) -> "MixingDisplay":
+        """Draw the series' declared rate, not windowed, beside those of `estimate_mixing`.
+
+        The default `max_lag` is a tenth of the series, up to 1,000.
+        """
+        check_mixing(mixing)
+        names = [methods] if isinstance(methods, str) else methods
+        rates = {name: estimate_mixing(series, name, times=times) for name in names}
+        last = min(len(series) // 10, 1000) if max_lag is None else check_count(max_lag, "max_lag")
+        lags = integer_grid(last, bits=7)
+        estimates = {name: rate.beta(lags) for name, rate in rates.items()}
+        return cls(lags, mixing.beta(lags), estimates).plot(ax)
+
+    @classmethod
+    def from_checks(cls, checks: AssumptionChecks, *, ax: Any = None) -> "MixingDisplay":
+        """Draw the dependence that `check_assumptions` or `check_series` measured."""
+        return cls._undrawn(checks).plot(ax)
+
+    @classmethod
+    def _undrawn(cls, checks: AssumptionChecks) -> "MixingDisplay":
+        tested = [f for f in checks.findings if f.check == "dependence" and f.details]
+        if not tested:
+            raise ValueError("checks has no dependence test to draw: there were too few rows.")
+        # The losses may cover fewer rows than the target, and so fewer lags.
+        details = tested[0].details
+        lags = np.array(details["lags"])
+
+        def on_lags(curve: Mapping[str, Any], name: str, beyond: float) -> FloatArray:
+            return np.asarray(np.interp(lags, curve["lags"], curve[name], right=beyond))
+
+        seen = {f"seen in the {f.subject}": on_lags(f.details, "observed", np.nan) for f in tested}
+        at_least = np.max([on_lags(f.details, "at_least", 0.0) for f in tested], axis=0)
+        return cls(lags, details["declared"], seen, at_least=at_least)
+
+    def _draw(self, ax: Any) -> None:
+        ax.plot(self.lags, self.declared, color="black", drawstyle="steps-pre", label="declared")
+        styles = cycle([(BLUE, "-"), (ORANGE, "--"), (GREEN, "-."), (PINK, ":")])
+        for (name, values), (colour, line) in zip(self.estimates.items(), styles, strict=False):
+            ax.plot(self.lags, values, color=colour, linestyle=line, label=name)
+        if self.at_least is not None:
+            excess = np.greater(self.at_least, self.declared)
+            if excess.any():
+                lags, lowest = np.asarray(self.lags)[excess], np.asarray(self.at_least)[excess]
+                ax.plot(lags, lowest, "x", color=RED, ms=5, label="refuted: β is at least this")
+        ax.set(xscale="log", xlabel="lag", ylabel="mixing coefficient β", ylim=(0, None))
+        ax.xaxis.set_major_formatter("{x:,g}")
+        ax.xaxis.set_minor_formatter("")

@@ -1,0 +1,74 @@
+"""What all displays share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from sklearn_stability.certificate import Certificate
+
+# Okabe and Ito's colours, which stay apart for readers with any common colour blindness.
+BLUE, ORANGE, GREEN, RED, PINK, GREY = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#d55e00",
+    "#cc79a7",
+    "#666666",
+)
+
+Drawn = TypeVar("Drawn", bound="Display")
+
+
+class Display(ABC):
+    """Holds the numbers of a plot, and draws them on request.
+
+    Attributes
+    ----------
+    ax_ : matplotlib.axes.Axes
+    figure_ : matplotlib.figure.Figure
+        Both are set by `plot`.
+    """
+
+    def plot(self: Drawn, ax: Any = None) -> Drawn:
+        """Draw on `ax`, or on a new figure, and return this display."""
+        if ax is None:
+            try:
+                from matplotlib import pyplot
+            except ImportError as error:
+                raise ImportError(
+                    f"{type(self).__name__} needs matplotlib. Install it, or this package's "
+                    "'plot' extra."
+                ) from error
+            _, ax = pyplot.subplots(layout="constrained")
+        self._draw(ax)
+        ax.spines[["top", "right"]].set_visible(False)
+        if ax.get_legend_handles_labels()[0]:
+            # Above the axes, where it can hide no data.
+            ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, frameon=False, borderpad=0)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+    @abstractmethod
+    def _draw(self, ax: Any) -> None: ...
+
+
+def bound_label(*certificates: Certificate) -> str:
+    """Name a bound so that an indicative one cannot pass for a guarantee."""
+    certified = all(item.status == "certified" for item in certificates)
+    return "bound" if certified else "indicative bound"
+
+
+def draw_cap(ax: Any, cap: float, highest: float) -> None:
+    """Mark the worst possible loss, unless that would flatten everything else."""
+    if highest > cap / 3:
+        ax.axhline(cap, color=GREY, linestyle=":", label="worst possible loss")
+
+
+def label_positions(ax: Any, labels: Sequence[str]) -> None:
+    """Put a few of the times in `labels` under the positions 0, 1, 2, ..."""
+    ticks = np.unique(np.linspace(0, len(labels) - 1, 4).round().astype(int))
+    texts = [labels[tick] for tick in ticks]
+    dates = [text.partition("T")[0] for text in texts]
+    ax.set_xticks(ticks, dates if len(set(dates)) == len(dates) else texts)

@@ -1,0 +1,146 @@
+"""Gather everything that a report says."""
+
+import datetime as dt
+from collections.abc import Mapping
+from typing import Any
+
+from sklearn_stability._checks import check_number
+from sklearn_stability._time import count_rows
+from sklearn_stability._typing import Matrix
+from sklearn_stability.certificate import Certificate
+from sklearn_stability.diagnostics import BacktestResult, check_assumptions
+from sklearn_stability.diagnostics._clock import Clock
+from sklearn_stability.diagnostics._fitted import FittedRows, read_targets
+from sklearn_stability.diagnostics._sensitivity import SLOWDOWNS, slowed_certificates
+from sklearn_stability.losses import Loss
+from sklearn_stability.mixing import Mixing
+from sklearn_stability.model_selection import certify
+from sklearn_stability.report._advice import advise
+from sklearn_stability.report._data import describe_data, measure_baselines
+from sklearn_stability.report._model import describe_selection, describe_steps, library_versions
+from sklearn_stability.report._report import ModelReport
+
+_DELTAS = (0.2, 0.1, 0.05, 0.01, 0.001)
+
+
+def model_report(
+    estimator: Any,
+    X: Matrix,
+    y: Any,
+    delta: float,
+    mixing: Mixing,
+    *,
+    limit: float | None = None,
+    title: str | None = None,
+    backtest: BacktestResult | None = None,
+    loss: str | Loss | None = None,
+    method: str = "best",
+    horizon: int | None = None,
+    n_candidates: int = 1,
+    level: float = 0.05,
+    times: Matrix = None,
+    last_value: Any = None,
+) -> ModelReport:
+    """Certify a fitted model, question its assumptions, and write it all up.
+
+    Parameters
+    ----------
+    estimator : fitted estimator
+        Anything that `certify` accepts.
+    X, y
+        The rows that it was fitted on, in time order.
+    delta, mixing, loss, method, horizon, n_candidates
+        As in `certify`.
+    limit : float, optional
+        The largest acceptable expected loss. It gives the report a `verdict`.
+    title : str, optional
+    backtest : BacktestResult, optional
+        The result of `backtest` for the same loss, to be included.
+    level, times
+        As in `check_assumptions`.
+    last_value : array-like of the shape of y, optional
+        For each row, the latest target known when it is forecast. By default it is looked for in
+        X, where `make_lagged` puts it.
+
+    Returns
+    -------
+    ModelReport
+
+    Raises
+    ------
+    ValueError
+        If `y` is not the target that the model was fitted on. A mismatch in `X` alone, which a
+        random step can also cause, is stated in the report and keeps it from passing.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.linear_model import Ridge
+    >>> from sklearn_stability import CertifiedRegressor
+    >>> from sklearn_stability.mixing import IID
+    >>> X = np.random.default_rng(0).uniform(size=(2000, 1))
+    >>> model = CertifiedRegressor(Ridge(), y_range=(0, 1)).fit(X, X[:, 0])
+    >>> model_report(model, X, X[:, 0], 0.05, IID(), limit=0.05).verdict
+    'pass'
+    """
+    limit = None if limit is None else check_number(limit, "limit", above=0)
+    if not isinstance(title, str | None):
+        raise ValueError(f"title must be text, got {title!r}.")
+    options: dict[str, Any] = {
+        "loss": loss,
+        "method": method,
+        "horizon": horizon,
+        "n_candidates": n_candidates,
+    }
+    certificate = certify(estimator, delta, mixing, **options)
+    _check_backtest(backtest, certificate)
+    fitted = FittedRows.of(estimator, loss)
+    targets = read_targets(y, count_rows(X), fitted.loss)
+    if difference := fitted.targets_differ(targets):
+        raise ValueError(
+            f"X and y are not the rows that estimator was fitted on: {difference}. Pass those "
+            "rows, in the same order. To examine later rows, use check_assumptions."
+        )
+    return ModelReport(
+        title=title or "Model report",
+        created=dt.datetime.now(dt.timezone.utc).isoformat(timespec="seconds"),
+        limit=limit,
+        certificate=certificate,
+        checks=check_assumptions(
+            estimator, X, y, delta, mixing, level=level, times=times, **options
+        ),
+        backtest=backtest,
+        baselines=measure_baselines(fitted, X, y, targets, last_value),
+        advice=tuple(advise(estimator, certificate, mixing, limit, options)),
+        by_delta=_by_delta(estimator, certificate, mixing, options),
+        slowdowns=SLOWDOWNS,
+        by_slowdown=tuple(slowed_certificates(estimator, delta, mixing, SLOWDOWNS, options)),
+        selection=tuple(describe_selection(estimator)),
+        data=describe_data(X, y, targets, Clock.read(len(targets), times, X, y))
+        | {"mismatch": fitted.features_differ(X) or None},
+        steps=tuple(describe_steps(estimator)),
+        versions=library_versions(),
+    )
+
+
+def _by_delta(
+    estimator: Any, certificate: Certificate, mixing: Mixing, options: Mapping[str, Any]
+) -> tuple[Certificate, ...]:
+    # Leave-block-out's gap does not depend on δ, so these reuse its refits.
+    deltas = sorted({*_DELTAS, certificate.delta}, reverse=True)
+    return tuple(certify(estimator, delta, mixing, **options) for delta in deltas)
+
+
+def _check_backtest(backtest: object, certificate: Certificate) -> None:
+    if backtest is None:
+        return
+    if not isinstance(backtest, BacktestResult):
+        raise ValueError(f"backtest must be the result of backtest(...), got {backtest!r}.")
+    theirs, ours = (
+        item.parameters["loss_label"] for item in (backtest.origins[0].certificate, certificate)
+    )
+    if theirs != ours:
+        raise ValueError(
+            f"backtest is about the {theirs}, and the report about the {ours}. Give both the same "
+            "loss."
+        )

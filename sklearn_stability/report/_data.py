@@ -1,0 +1,132 @@
+"""Describe the rows, and what simple forecasts achieve on them."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.optimize import minimize_scalar
+
+from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability.diagnostics._clock import Clock
+from sklearn_stability.diagnostics._fitted import FittedRows, row_losses
+from sklearn_stability.losses import Loss, ZeroOne
+
+# Holes in the clock break the match on some rows.
+_SHARE_OF_MATCHES = 0.9
+_N_PROBES = 500
+
+
+def describe_data(X: Matrix, y: Any, targets: NDArray[Any], clock: Clock) -> dict[str, Any]:
+    """Return the rows' size, span, holes and hashes."""
+    n_rows = len(targets)
+    missing = np.diff(clock.steps) - 1
+    timed, regular = clock.times is not None, clock.step is not None
+    return {
+        "n_rows": n_rows,
+        "n_features": _count_features(X),
+        "feature_names": _names(X),
+        "target_names": _names(y),
+        "first": clock.label(0) if timed else None,
+        "last": clock.label(n_rows - 1) if timed else None,
+        "step": clock.step,
+        "n_holes": int(np.count_nonzero(missing)) if regular else None,
+        "n_missing_steps": int(missing.sum()) if regular else None,
+        "longest_hole": int(missing.max(initial=0)) if regular else None,
+        "n_repeated_times": None if clock.times is None else n_rows - len(np.unique(clock.times)),
+        "x_sha256": _hash(X),
+        "y_sha256": _hash(targets),
+    }
+
+
+def measure_baselines(
+    fitted: FittedRows, X: Matrix, y: Any, targets: NDArray[Any], last_value: Any
+) -> dict[str, float | None]:
+    """Return the mean loss of two naive forecasts, on the rows where the model's was measured."""
+    loss, rows = fitted.loss, fitted.rows
+    constants = [_best_constant(loss, column) for column in targets[rows].T]
+    forecasts = np.broadcast_to(np.array(constants, dtype=targets.dtype), targets[rows].shape)
+    latest = _latest_values(X, y, targets) if last_value is None else np.asarray(last_value)
+    persistence = None
+    if latest is not None:
+        if latest.size != targets.size or len(latest) != len(targets):
+            raise ValueError(
+                f"last_value must have the shape of y, {np.shape(y)}, got {latest.shape}."
+            )
+        persistence = float(row_losses(loss, latest[rows], targets[rows]).mean())
+        if not np.isfinite(persistence):
+            if last_value is not None:
+                raise ValueError("last_value holds NaN or infinity. Fill it in, or leave it out.")
+            persistence = None
+    constant = float(row_losses(loss, forecasts, targets[rows]).mean())
+    return {"constant": constant, "last_value": persistence}
+
+
+def _best_constant(loss: Loss, column: NDArray[Any]) -> Any:
+    if isinstance(loss, ZeroOne):
+        classes, counts = np.unique(column, return_counts=True)
+        return classes[counts.argmax()]
+    median, width = np.median(column), np.ptp(column)
+
+    def cost(offset: float) -> float:
+        return float(loss(column - median - offset * width).mean())
+
+    # Every loss is convex, and the median is exact where its minimum has a corner.
+    found = minimize_scalar(cost, bounds=(-1, 1), method="bounded", options={"xatol": 1e-9})
+    return median + min(0.0, found.x, key=cost) * width
+
+
+def _latest_values(X: Matrix, y: Any, targets: NDArray[Any]) -> FloatArray | None:
+    """Find lag 1 of each output: by `make_lagged`'s names, or as the previous row's target."""
+    if sparse.issparse(X) or targets.dtype.kind not in "fiub":
+        return None
+    try:
+        features = np.asarray(X, dtype=np.float64)
+    except (TypeError, ValueError):
+        features = None
+    names, wanted = _names(X) or [], [f"{name}_lag1" for name in _names(y) or ["y"]]
+    if len(wanted) == targets.shape[1] and set(wanted) <= set(names):
+        return np.column_stack([np.asarray(X[name], dtype=np.float64) for name in wanted])
+    if features is None or features.ndim != 2 or len(features) < 2:
+        return None
+    probes = np.unique(np.linspace(1, len(features) - 1, _N_PROBES).astype(np.int64))
+    columns = []
+    for column in targets.T:
+        # Rows where the target stood still would match any slow feature.
+        moved = probes[column[probes - 1] != column[probes]]
+        matches = (features[moved] == column[moved - 1, None]).sum(axis=0)
+        if len(np.unique(column[moved - 1])) < 2 or matches.max() < _SHARE_OF_MATCHES * len(moved):
+            return None
+        columns.append(int(matches.argmax()))
+    return features[:, columns]
+
+
+def _count_features(X: Matrix) -> int | None:
+    shape = list(getattr(X, "shape", ()))
+    return int(shape[1]) if len(shape) > 1 else None
+
+
+def _names(table: Any) -> list[str] | None:
+    columns = getattr(table, "column_names", getattr(table, "columns", None))
+    name = getattr(table, "name", None)
+    if columns is None or len(getattr(table, "shape", ())) == 1:
+        return None if name in (None, "") else [str(name)]
+    return [str(column) for column in columns]
+
+
+def _hash(values: Any) -> str:
+    """Hash the values alone, so that the same numbers agree in any container."""
+    digest = hashlib.sha256()
+    if sparse.issparse(values):
+        matrix = sparse.csr_matrix(values, dtype=np.float64, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        parts = matrix.indptr.astype("<i8"), matrix.indices.astype("<i8"), matrix.data.astype("<f8")
+        digest.update(b"".join(part.tobytes() for part in parts))
+        return digest.hexdigest()
+    try:
+        digest.update(np.ascontiguousarray(values, dtype="<f8").tobytes())
+    except (TypeError, ValueError):
+        digest.update(repr(np.asarray(values, dtype=object).tolist()).encode())
+    return digest.hexdigest()

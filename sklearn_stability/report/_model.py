@@ -1,0 +1,98 @@
+"""Describe the model: its steps, how it was chosen, and the software that fitted it."""
+
+import platform
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import scipy
+import sklearn
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import Pipeline
+
+import sklearn_stability
+from sklearn_stability.diagnostics._fitted import layers
+
+_LONGEST_TEXT = 400
+
+
+def describe_steps(estimator: Any) -> list[dict[str, str]]:
+    """List what a row passes through, from the outside in."""
+    *wrappers, core = layers(estimator)
+    steps = []
+    for wrapper in wrappers:
+        if isinstance(wrapper, Pipeline):
+            steps += [(f"step {name}", _text(step)) for name, step in wrapper.steps[:-1]]
+        elif isinstance(wrapper, TransformedTargetRegressor):
+            steps.append(("target transform", _text(wrapper.transformer_)))
+        else:
+            steps.append(("wrapper", type(wrapper).__name__))
+    if hasattr(core, "estimators_"):
+        settings = core.get_params(deep=False)
+        inner = settings.pop("estimator")
+        given = {k: v for k, v in settings.items() if v is not None and v is not False}
+        steps.append(("certified model", f"{type(core).__name__}({_settings(given)})"))
+        parts = inner.steps if isinstance(inner, Pipeline) else [("", inner)]
+        steps += [(f"in each fold {name}".strip(), _text(step)) for name, step in parts]
+    else:
+        steps.append(("certified model", _text(core)))
+    return [{"role": role, "description": text} for role, text in steps]
+
+
+def describe_selection(estimator: Any) -> list[dict[str, Any]]:
+    """Return the candidates of each search around the model, and each fold's own choice."""
+    *_, core = nested = list(layers(estimator))
+    searches = [_search(layer, None) for layer in nested if hasattr(layer, "cv_results_")]
+    for number, model in enumerate(getattr(core, "estimators_", [])):
+        found = [layer for layer in layers(model) if hasattr(layer, "cv_results_")]
+        searches += [_search(layer, number) for layer in found]
+    return searches
+
+
+def library_versions() -> dict[str, str]:
+    """Return the version of everything that the numbers depend on."""
+    return {
+        "sklearn-stability": sklearn_stability.__version__,
+        "scikit-learn": sklearn.__version__,
+        "NumPy": np.__version__,
+        "SciPy": scipy.__version__,
+        "Python": platform.python_version(),
+    }
+
+
+def _search(search: Any, fold: int | None) -> dict[str, Any]:
+    results = search.cv_results_
+    if "params" in results:
+        candidates, chosen = results["params"], int(search.best_index_)
+    else:
+        candidates = [{"lam": lam} for lam in results["lam"].tolist()]
+        chosen = int(np.nanargmax(results["mean_test_score"]))
+    # With several metrics, `refit` names the one that decided.
+    keys = [f"mean_test_{getattr(search, 'refit', '')}", *results]
+    key = next(key for key in keys if key.startswith("mean_test_") and key in results)
+    scoring = getattr(search, "scoring", None)
+    criterion = "the estimator's own score" if scoring is None else _text(scoring)
+    if "params" not in results and (scoring is None or search.criterion == "bound"):
+        criterion = "minus the bound" if search.criterion == "bound" else "minus the held-out loss"
+    return {
+        "search": type(search).__name__,
+        "fold": fold,
+        "scoring": criterion,
+        "chosen": chosen,
+        "candidates": [
+            {"parameters": _settings(candidate), "score": float(score)}
+            for candidate, score in zip(candidates, results[key], strict=True)
+        ],
+    }
+
+
+def _settings(parameters: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={_text(value)}" for name, value in parameters.items())
+
+
+def _text(value: Any) -> str:
+    """Return a one-line repr, without the addresses that would differ from run to run."""
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    text = re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(text.split()))
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} …"

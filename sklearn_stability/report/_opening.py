@@ -1,0 +1,160 @@
+"""The sections that decide whether to sign: the outcome, its context and its assumptions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from sklearn_stability._format import format_bound
+from sklearn_stability.diagnostics import AssumptionChecks
+from sklearn_stability.diagnostics._findings import CANNOT_PROVE, NOT_TESTED
+from sklearn_stability.plots import DriftDisplay, MixingDisplay
+from sklearn_stability.report._blocks import Banner, Block, Bullets, Heading, Paragraph, Plot, Table
+
+if TYPE_CHECKING:
+    from sklearn_stability.report._report import ModelReport
+
+_STANDINGS = {"enforced": "enforced", "declared": "declared", "from_data": "read from data"}
+_CHECKS_OF = {"stationarity": ("drift", "seasonality"), "mixing": ("dependence",)}
+
+
+def opening(report: ModelReport) -> list[Block]:
+    """Return the outcome, the claim, and every reason not to rely on it."""
+    certificate = report.certificate
+    claim = certificate.claim
+    if certificate.status != "certified":
+        claim = f"Had everything been declared in advance, it would read: “{claim}”"
+    blocks: list[Block] = [Banner(*_headline(report), claim)]
+    warnings = [*certificate.caveats, *report.doubts]
+    if report.backtest and report.backtest.n_breaches and not report.backtest.n_clear_breaches:
+        warnings.append(f"Back-test: {report.backtest}")
+    return [*blocks, Bullets(warnings)] if warnings else blocks
+
+
+def _headline(report: ModelReport) -> tuple[str, str]:
+    certificate, limit = report.certificate, report.limit
+    flaws = [
+        text
+        for text, found in [
+            ("is indicative, not a guarantee", certificate.status != "certified"),
+            ("is vacuous", certificate.vacuous),
+            ("rests on an assumption that the data call into question", bool(report.doubts)),
+        ]
+        if found
+    ]
+    flaw = ", and ".join(flaws)
+    if limit is None:
+        return ("doubt", f"The bound {flaw}.") if flaws else ("plain", "Certified.")
+    if report.verdict == "pass":
+        return "good", f"Pass: the bound is within the limit of {limit:.10g}."
+    if report.verdict == "fail":
+        return "bad", f"Fail: the bound is above the limit of {limit:.10g}." + (
+            f" It also {flaw}." if flaws else ""
+        )
+    return (
+        "doubt",
+        f"Inconclusive: the bound does not exceed the limit of {limit:.10g}, but {flaw}.",
+    )
+
+
+def comparison(report: ModelReport) -> list[Block]:
+    """Set the bound beside the cap and the naive forecasts, and say what would lower it."""
+    certificate, baselines = report.certificate, report.baselines
+    where = "out of fold" if certificate.method == "sequential" else "on the training rows"
+    if certificate.method == "leave_block_out":
+        where = "on rows left out"
+    measured = "ramp loss" if "margin" in certificate.parameters else "loss"
+    bound = "Bound" if certificate.status == "certified" else "Indicative bound"
+    amounts = {
+        f"This model's {measured}, measured {where}": certificate.empirical_risk,
+        bound: certificate.value,
+        "Limit": report.limit,
+        "Repeating the last value": baselines["last_value"],
+        "The best constant forecast, with hindsight": baselines["constant"],
+        "The worst possible loss": certificate.cap,
+    }
+    ranked = sorted((value, name) for name, value in amounts.items() if value is not None)
+    rows = [(name, format_bound(v) if name == bound else f"{v:.4g}") for v, name in ranked]
+    label = certificate.parameters["loss_label"]
+    header = "From lowest to highest", label[0].upper() + label[1:]
+    blocks: list[Block] = [Table(header, "tn", rows, [[name for name, _ in rows].index(bound)])]
+    naive = {"the best constant": "constant", "repeating the last value": "last_value"}
+    sides = [
+        f"{'below' if certificate.value < baselines[key] else 'not below'} the error of {name}"
+        for name, key in naive.items()
+        if baselines[key] is not None
+    ]
+    text = f"The bound is {', and '.join(sides)}, as measured on the same rows as the model's."
+    blocks.append(Paragraph(text))
+    if report.advice:
+        lacking = certificate.vacuous or report.verdict == "fail"
+        blocks += [Heading("What would help" if lacking else "Margin"), Bullets(report.advice)]
+    return blocks
+
+
+def assumptions(report: ModelReport) -> list[Block]:
+    """List each assumption with its standing and its diagnostic, then the tests in full."""
+    checks = report.checks
+    rows = [
+        (item.statement, _STANDINGS[item.standing], _diagnostic(item.name, report))
+        for item in report.certificate.assumptions
+    ]
+    tests = [
+        (
+            f"{finding.check}, {finding.subject}",
+            finding.verdict,
+            _p_value(finding.p_value),
+            finding.message,
+        )
+        for finding in checks.findings
+    ]
+    doubted = [k for k, row in enumerate(rows) if row[2].startswith(("refuted", "X differs"))]
+    refuted = [k for k, finding in enumerate(checks.findings) if finding.refuted]
+    return [
+        Paragraph(
+            "The library makes an enforced assumption true. You vouch for a declared one. One that "
+            "was read from data makes the bound indicative."
+        ),
+        Table(("Assumption", "Standing", "Diagnostic"), "tww", rows, doubted),
+        Heading("Tests"),
+        Paragraph(
+            f"{CANNOT_PROVE} Each test allows for the declared dependence, and all of them share a "
+            f"{100 * checks.level:g}% chance of a false alarm. {' '.join(checks.notes)}"
+        ),
+        Table(("Test", "Verdict", "p", "Finding"), "wwnt", tests, refuted),
+        *_plots(checks),
+    ]
+
+
+def _diagnostic(name: str, report: ModelReport) -> str:
+    if name == "rows" and report.data["mismatch"]:
+        return "X differs from the fit's"
+    if name == "time_order" and report.data["first"] is not None:
+        return "times are in order"
+    if name == "target_range":
+        return "holds on these rows"
+    found = [f for f in report.checks.findings if f.check in _CHECKS_OF.get(name, ())]
+    if refuted := dict.fromkeys(finding.check for finding in found if finding.refuted):
+        return f"refuted: {', '.join(refuted)}"
+    if not found:
+        return "none"
+    return NOT_TESTED if all(f.verdict == NOT_TESTED for f in found) else "not refuted"
+
+
+def _p_value(p_value: float | None) -> str:
+    if p_value is None:
+        return ""
+    return "< 0.001" if p_value < 0.001 else format_bound(p_value, 2)
+
+
+def _plots(checks: AssumptionChecks) -> list[Block]:
+    plots: list[Block] = []
+    if any(f.check == "dependence" and f.verdict != NOT_TESTED for f in checks.findings):
+        caption = (
+            "The declared β, and the part of it that simple events reveal. Noise alone keeps the "
+            "measured curves above 0; crosses, if any, mark lags where the excess is beyond chance."
+        )
+        plots.append(Plot(MixingDisplay._undrawn(checks), caption))
+    for subject in ("target", "losses"):
+        if "block_means" in checks["drift", subject].details:
+            plots.append(Plot(DriftDisplay(checks["drift", subject]), f"The {subject} over time."))
+    return plots

@@ -1,0 +1,106 @@
+"""The section that shows how the bound was reached."""
+
+from sklearn_stability._format import format_bound
+from sklearn_stability.certificate import Certificate
+from sklearn_stability.plots import BoundTermsDisplay
+from sklearn_stability.report._blocks import Block, Bullets, Heading, Paragraph, Plot, Table
+from sklearn_stability.report._theorems import STATEMENTS, Derivation, derive, output_factors
+
+_DIGITS = 10
+
+
+def working(certificate: Certificate) -> list[Block]:
+    """Return the theorem, the terms, the shares of δ, and every input and formula."""
+    rows = [("measured loss", f"{certificate.empirical_risk:.4g}")]
+    rows += [(f"+ {name.replace('_', ' ')}", f"{v:.4g}") for name, v in certificate.terms.items()]
+    rows.append(("= bound, rounded up", format_bound(certificate.value)))
+    others = [
+        f"The {name} method was also tried, and gave {format_bound(value)}."
+        for name, value in certificate.methods.items()
+        if name != certificate.method
+    ]
+    refusals = certificate.parameters["refused"]
+    others += [f"The {name} method refused: {reason}" for name, reason in refusals.items()]
+    derivations, factors = derive(certificate), output_factors(certificate)
+    blocks: list[Block] = [
+        Paragraph(" ".join([STATEMENTS[certificate.method], *others])),
+        Table(("Term", "Amount"), "tn", rows, marked=[len(rows) - 1]),
+        Plot(BoundTermsDisplay(certificate), "From the measured loss to the bound."),
+        Heading("How δ was spent"),
+        Bullets(_spending(certificate, derivations[0])),
+    ]
+    for number, derivation in enumerate(derivations):
+        which = f", for output {number}" if len(derivations) > 1 else ""
+        blocks += [Heading(f"Inputs{which}"), *_inputs(derivation)]
+        steps = [
+            (symbol, formula, _exact(value, bound=symbol == "bound"))
+            for symbol, formula, value in derivation.steps
+        ]
+        blocks += [
+            Heading(f"Formulas{which}"),
+            Table(("Symbol", "Formula", "Value"), "wtn", steps, marked=[len(steps) - 1]),
+        ]
+    if factors != [1]:
+        parts = [
+            f"{_exact(factor)} × {_exact(derivation.record['value'], bound=True)}"
+            for factor, derivation in zip(factors, derivations, strict=True)
+        ]
+        total = parts[0] if len(parts) == 1 else f"({' + '.join(parts)}) / {len(parts)}"
+        blocks.append(
+            Paragraph(
+                "The working is in the units that the estimator was fitted in, for one output at a "
+                f"time. In the target's units, the bound is {total} = "
+                f"{format_bound(certificate.value)}."
+            )
+        )
+    return blocks
+
+
+def _inputs(derivation: Derivation) -> list[Block]:
+    rows = [(symbol, meaning, _exact(value)) for symbol, meaning, value in derivation.inputs]
+    blocks: list[Block] = [Table(("Symbol", "Meaning", "Value"), "wtn", rows)]
+    record = derivation.record
+    if "bets" in record:
+        folds = enumerate(zip(record["fold_test_rows"], record["fold_counted_rows"], strict=True))
+        bets = enumerate(zip(record["bets"], record["mean_log_payoffs"], strict=True))
+        blocks += [
+            Paragraph(
+                "Fold k has t_k test rows, of which n_k are counted. For each bet ν_j, L_j is the "
+                "mean of ln(1 − ν_j × loss / C) over the counted rows."
+            ),
+            Table(("k", "t_k", "n_k"), "nnn", [(str(k), *map(_exact, row)) for k, row in folds]),
+            Table(("j", "ν_j", "L_j"), "nnn", [(str(j), *map(_exact, row)) for j, row in bets]),
+        ]
+    return blocks
+
+
+def _spending(certificate: Certificate, derivation: Derivation) -> list[str]:
+    record = derivation.record
+    counts = [(record[f"n_{name}"], name) for name in ("methods", "outputs", "candidates")]
+    among = " × ".join(f"{count:,} {name}" for count, name in counts if count > 1)
+    opening = f"δ = {certificate.delta:g} goes whole to one method, one output and one candidate."
+    if among:
+        opening = (
+            f"δ = {certificate.delta:g} is divided equally among {among}, which leaves "
+            f"{record['delta_per_candidate']:.4g} for each."
+        )
+    theorem = record.get("delta_after_blocking", record["delta_theorem"])
+    shares = {
+        "covers the horizon, since the declared β holds only on average": record.get(
+            "delta_horizon"
+        ),
+        "covers the dependence term, since the declared β holds only on average": record.get(
+            "delta_dependence"
+        ),
+        "pays for treating the blocks as independent": record["delta_theorem"] - theorem,
+        "covers the chance that the rows flattered the model": theorem,
+    }
+    return [opening, *(f"Of that, {share:.4g} {use}." for use, share in shares.items() if share)]
+
+
+def _exact(value: float | None, *, bound: bool = False) -> str:
+    if value is None:
+        return ""
+    if bound:
+        return format_bound(value, _DIGITS)
+    return f"{value:,}" if isinstance(value, int) else f"{value:.{_DIGITS}g}"
