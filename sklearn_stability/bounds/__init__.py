@@ -7,6 +7,7 @@ from sklearn_stability.bounds._constants import (
     solver_term,
     stability_constants,
 )
+from sklearn_stability.bounds._mistakes import MistakeBound, perceptron_mistake_bound
 from sklearn_stability.bounds._pac_bayes import Posterior, pac_bayes_bound
 from sklearn_stability.bounds._posteriors import Axes, gaussian_posteriors
 from sklearn_stability.bounds._result import Bound
@@ -23,6 +24,7 @@ __all__ = [
     "Axes",
     "Bound",
     "HeldOutFold",
+    "MistakeBound",
     "Posterior",
     "StabilityConstants",
     "beta_mixing_bound",
@@ -32,6 +34,7 @@ __all__ = [
     "leave_block_out_gap",
     "margin_stability_constants",
     "pac_bayes_bound",
+    "perceptron_mistake_bound",
     "phi_mixing_bound",
     "sequential_bound",
     "solver_term",
