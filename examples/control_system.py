@@ -144,7 +144,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--quick", action="store_true", help="use fewer rows")
     n_rows = 10_000 if parser.parse_args().quick else 100_000
-    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
+    figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4))
+    figure.subplots_adjust(left=0.07, right=0.98, bottom=0.13)
     show_stability(left)
     show_forecast(right, n_rows)
     figure.savefig("control_system.png")

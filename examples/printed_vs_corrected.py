@@ -103,7 +103,8 @@ def show_counterexamples():
 
 def show_curves(n_points):
     sizes, lams = np.geomspace(1e3, 1e7, n_points).astype(int), np.geomspace(1e-2, 1e3, n_points)
-    figure, grid = plt.subplots(2, 2, figsize=(9, 7), sharex="col", layout="constrained")
+    figure, grid = plt.subplots(2, 2, figsize=(9, 7), sharex="col")
+    figure.subplots_adjust(left=0.09, right=0.98, top=0.95, bottom=0.16)
     for (by_size, by_lam), model, name in zip(grid, LOSSES, ("SVR", "ridge"), strict=True):
         for axes, values, curves in (
             (by_size, sizes, [slacks(model, 10.0, m) for m in sizes]),
@@ -111,6 +112,7 @@ def show_curves(n_points):
         ):
             for (label, style), curve in zip(STYLES.items(), np.transpose(curves), strict=True):
                 axes.loglog(values, curve, style, label=label)
+            axes.minorticks_off()
             axes.axhline(1, color="grey", linestyle=":", label="the worst possible loss")
         by_size.set(title=f"{name}, λ = 10", ylabel="slack")
         by_lam.set(title=f"{name}, m = 100,000")
@@ -119,7 +121,7 @@ def show_curves(n_points):
             print(f"  {label:<30}{slack:.3g}")
     by_size.set_xlabel("m")
     by_lam.set_xlabel("λ")
-    figure.legend(*by_lam.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    figure.legend(*by_lam.get_legend_handles_labels(), loc="lower center", ncols=3)
     figure.savefig("printed_vs_corrected.png")
     print("Saved printed_vs_corrected.png")
 

@@ -8,9 +8,16 @@ from sklearn.tree import DecisionTreeRegressor
 
 from sklearn_stability import CertifiedKernelRidge, CertifiedRegressor, CertifiedSVR
 from sklearn_stability.bounds import published
+from sklearn_stability.diagnostics import check_series
 from sklearn_stability.kernels import Gram, Kernel
 from sklearn_stability.losses import AbsoluteError, EpsilonInsensitive, SquaredError
-from sklearn_stability.mixing import MarkovMixing
+from sklearn_stability.mixing import IID, MarkovMixing
+
+
+def test_a_shift_in_level_refutes_stationarity():
+    noise = np.random.default_rng(0).uniform(size=2000)
+    assert not check_series(noise, IID()).refuted
+    assert check_series(noise + (np.arange(2000) > 1000), IID()).refuted
 
 
 def test_kernel_reproduces_its_functions():
