@@ -4,6 +4,7 @@ Without AVX-512, NumPy's float64 exp() works on one value at a time. The nine ve
 take about half as long, at a relative error below 8·2⁻⁵².
 """
 
+import re
 from functools import cache
 
 import numpy as np
@@ -16,6 +17,14 @@ _STEPS = 2048
 # Floats of this size are 1/_STEPS apart, so adding it rounds, and the low bits count the steps.
 _ROUNDER = 1.5 * 2.0**52 / _STEPS
 _ROUNDER_BITS = np.float64(_ROUNDER).view(np.int64)
+
+
+@cache
+def is_worthwhile() -> bool:
+    """Tell whether NumPy lacks a vectorised exp() on this processor. NumPy 1 does not say."""
+    introspect = getattr(np.lib, "introspect", None)
+    loops = str(introspect.opt_func_info("^exp$", "float64")) if introspect else ""
+    return not re.search(r"'current': '(AVX512|X86_V4)", loops)
 
 
 @cache

@@ -57,7 +57,10 @@ class Gram:
 
     @property
     def entry_error(self) -> float:
-        """η such that |computed K_ij − true K_ij| ≤ η·√(K_ii·K_jj), for named PSD kernels."""
+        """η such that |computed K_ij − true K_ij| ≤ η·√(K_ii·K_jj), for named PSD kernels.
+
+        It also holds for entries computed through any `subset`.
+        """
         return self._formula.entry_error() + EPS
 
     @property

@@ -45,13 +45,14 @@ class RBFFormula(NamedFormula):
         return partial(self._tiles_by_one_product, Z=Z, right=right)
 
     def entry_error(self) -> float:
-        if not self.is_fast:
-            # The exponent t has a small relative error, and t·exp(−t) < 1.
-            return super().entry_error()
+        # Solvers evaluate on subsets of the rows, so this covers them too. A subset's own centre
+        # is at most twice as far from any row, and it may take the fast formula where the whole
+        # does not. Rows beyond its radius gain less from that than exp() takes away.
+        spread = min(4 * self.spread, 1.1 * _MAX_SPREAD) if self.is_fast else 1.1 * _MAX_SPREAD
         # With u = EPS/2 and d features, the exponent's terms add up to at most 4·spread in size.
         # Centring and scaling cost 6u of that, the two norms d·u, and the final sum (d + 2)·u.
-        # exp() itself adds less than 16u.
-        return (4 * self.spread * (int(self.X.shape[1]) + 6) + 10) * EPS
+        # exp() itself adds less than 16u. Exact differences do better than all this.
+        return (4 * spread * (int(self.X.shape[1]) + 6) + 10) * EPS
 
     def _lift(self, X: Matrix, norm_at: int) -> FloatArray:
         """Return rows v = √(2·gamma)·(x − centre), followed by 1 and −‖v‖²/2 in either order."""
@@ -75,6 +76,7 @@ class RBFFormula(NamedFormula):
             right.dtype == np.float64
             and largest_exponent <= _exp.LIMIT
             and height * right.shape[1] >= TILE // 2
+            and _exp.is_worthwhile()
         )
         buffers = np.empty((3 if by_table else 1, height, right.shape[1]), right.dtype)
         for rows in spans(len(left), height):

@@ -8,7 +8,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -18,60 +18,60 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-@cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
-
-
-class _Hold:
-    """The BLAS limit is global to the process, so overlapping holders share one."""
-
-    lock = threading.Lock()
-    holders = 0
-    limiter: Any = None
-
-
 class _Share(threading.local):
-    #: How many threads the current one may keep busy, while it holds BLAS.
+    """What the current thread may use, inside `serial_blas`."""
+
     threads: int | None = None
     pool: ThreadPoolExecutor | None = None
 
 
 _share = _Share()
+_lock = threading.Lock()
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _blas_threads() -> list[int]:
+    return [library.num_threads or 1 for library in _blas().lib_controllers] or [1]
 
 
 def thread_count() -> int:
     """Return the number of cores that the calling thread may use."""
-    if _share.threads is not None:
-        return _share.threads
-    return int(min((library.num_threads for library in _blas().lib_controllers), default=1))
+    return _share.threads or min(_blas_threads())
 
 
 @contextmanager
 def serial_blas(threads: int | None = None) -> Iterator[None]:
     """Hold BLAS to one thread, and leave `threads` (default: all it had) to `map_threads`."""
-    before = _share.threads, _share.pool
     if threads is None and _share.threads is not None:
         yield
         return
-    with _Hold.lock:
-        threads = threads or thread_count()
-        if _Hold.holders == 0:
-            _Hold.limiter = _blas().limit(limits=1)
-        _Hold.holders += 1
-    # The pool starts its threads on first use, and none outlives this block.
-    pool = ThreadPoolExecutor(threads, initializer=_take_one_core) if threads > 1 else None
-    _share.threads, _share.pool = threads, pool
-    try:
-        yield
-    finally:
-        _share.threads, _share.pool = before
-        if pool is not None:
-            pool.shutdown(cancel_futures=True)
-        with _Hold.lock:
-            _Hold.holders -= 1
-            if _Hold.holders == 0:
-                _Hold.limiter.restore_original_limits()
+    before = _share.threads, _share.pool
+    with ExitStack() as stack:
+        with _lock:
+            threads = threads or thread_count()
+            # The limit may be global to the process. A thread that finds it in force leaves it
+            # alone, or it might later "restore" one thread for good.
+            if max(_blas_threads()) > 1:
+                stack.enter_context(_blas().limit(limits=1))
+        # The pool starts its threads on first use, and none outlives this block.
+        pool = ThreadPoolExecutor(threads) if threads > 1 else None
+        _share.threads, _share.pool = threads, pool
+        try:
+            yield
+        finally:
+            _share.threads, _share.pool = before
+            if pool is not None:
+                pool.shutdown(cancel_futures=True)
+
+
+def on_one_core(function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call `function` without letting it start threads."""
+    with serial_blas(threads=1):
+        return function(*arguments)
 
 
 def map_threads(
@@ -89,15 +89,11 @@ def map_threads(
         # A short queue bounds the memory of waiting results, and the wait after Ctrl-C.
         queue: deque[Future[Result]] = deque()
         for item in items:
-            queue.append(pool.submit(function, item))
+            queue.append(pool.submit(on_one_core, function, item))
             if len(queue) > 2 * threads:
                 yield queue.popleft().result()
         while queue:
             yield queue.popleft().result()
-
-
-def _take_one_core() -> None:
-    _share.threads = 1
 
 
 def spans(stop: int, size: int, start: int = 0) -> list[slice]:

@@ -8,7 +8,7 @@ from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
 from sklearn_stability._progress import progress_bar
-from sklearn_stability.kernels._threads import serial_blas
+from sklearn_stability.kernels._threads import on_one_core, serial_blas
 
 Result = TypeVar("Result")
 
@@ -67,15 +67,12 @@ def iterate_parallel(
 ) -> Iterator[Result]:
     """Yield the results of `run_parallel` in order, as they arrive."""
     backend, _ = get_active_backend()
+    parallel = Parallel(
+        n_jobs=n_jobs, return_as="generator" if backend.supports_return_generator else "list"
+    )
     # loky shares the cores out among its workers. Threads and Dask workers all see every core.
     if worker_count(n_jobs) == 1 or backend.supports_inner_max_num_threads:
-        calls = (delayed(function)(*task) for task in tasks)
+        yield from parallel(delayed(function)(*task) for task in tasks)
     else:
-        calls = (delayed(_on_one_core)(function, *task) for task in tasks)
-    return_as = "generator" if backend.supports_return_generator else "list"
-    yield from Parallel(n_jobs=n_jobs, return_as=return_as)(calls)
-
-
-def _on_one_core(function: Callable[..., Result], *arguments: Any) -> Result:
-    with serial_blas(threads=1):
-        return function(*arguments)
+        with serial_blas():
+            yield from parallel(delayed(on_one_core)(function, *task) for task in tasks)

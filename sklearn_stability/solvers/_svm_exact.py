@@ -21,7 +21,6 @@ _VECTORS = 24
 _ALWAYS_CONVEX = ("rbf", "laplacian", "linear", "cosine")
 #: Failed working sets, or verifications that bring no gain, after which rounding has won.
 _PATIENCE = 3
-T = {"rho": 2.0, "red": 0.1, "qf": 0.5, "ql": 1.1, "late": 1.5, "act": 2.0, "sweeps": 2.0}
 
 
 def exact_svm(
@@ -94,19 +93,20 @@ class _Descent:
         """Work on the rows that are in play, then bring the others' residuals up to date."""
         m = len(self.y)
         violations = self.box.violations(self.coef, self.residual)
-        in_play = int(T["act"] * np.count_nonzero(violations >= 0)) + _SMALL_SET
+        in_play = 3 * int(np.count_nonzero(violations >= 0)) // 2 + _SMALL_SET
         in_play = in_play if shrinking and in_play < 0.8 * m else m
         order = np.argpartition(-violations, in_play - 1)
         active, resting = np.sort(order[:in_play]), np.sort(order[in_play:])
         box, before = self.box[active], self.coef.copy()
         gap = box.gaps(self.coef[active], self.residual[active]).sum()
+        # Who is in play changes as the gap closes, so choose again before long.
         goal, visits = max(gap / 5, 0.7 * allowed_gap), 0
         while self.can_go_on(limit):
             rows = active[self._choose(box, self.coef[active], self.residual[active])]
             self._update(active, rows, self._step(rows, allowed_gap))
             visits += len(rows)
             gap = box.gaps(self.coef[active], self.residual[active]).sum()
-            if gap <= goal or visits >= (T["sweeps"] if len(resting) else 0.25) * in_play:
+            if gap <= goal or visits >= (2 if len(resting) else 0.25) * in_play:
                 break
         self._update(resting, np.arange(m), self.coef - before)
 
@@ -117,7 +117,7 @@ class _Descent:
         n_violating, n_free = np.count_nonzero(violating), len(box.free(coef))
         priority[violating] = 1 + self.random.random(n_violating)
         # The free rows are strongly coupled. Once little else is left, move them all together.
-        size = n_free * (T["ql"] if n_violating < T["late"] * n_free else T["qf"])
+        size = n_free * (1.1 if n_violating < 1.5 * n_free else 0.35)
         size = min(max(int(size), _SMALL_SET), self.largest_set, len(coef))
         return np.sort(np.argpartition(-priority, size - 1)[:size])
 
@@ -127,7 +127,7 @@ class _Descent:
         box, start, residual = self.box[rows], self.coef[rows], self.residual[rows]
         gap = float(box.gaps(start, residual).sum())
         is_whole = len(rows) == len(self.y)
-        goal = 0.5 * min(allowed_gap, gap) if is_whole else T["red"] * gap
+        goal = 0.5 * min(allowed_gap, gap) if is_whole else gap / 5
         rho = self._penalty()
         # A float32 factor is accurate enough while the shift stays well above its rounding.
         rough = self.rough and rho > 1e-3 * (1 + self.gram.kernel.offset)
@@ -144,12 +144,11 @@ class _Descent:
     def _penalty(self) -> float:
         """Return ADMM's ρ: a typical residual over a typical coefficient."""
         support = self.coef != 0
-        if not support.any():
-            return float(
-                2 * T["rho"] * np.abs(self.residual).mean() / (self.box.high - self.box.low).mean()
-            )
-        ratio = np.abs(self.residual[support]).sum() / np.abs(self.coef).sum()
-        return max(T["rho"] * float(ratio), 1e-100)
+        if support.any():
+            ratio = np.abs(self.residual[support]).sum() / np.abs(self.coef).sum()
+        else:
+            ratio = np.abs(self.residual).sum() / np.maximum(self.box.high, -self.box.low).sum()
+        return max(1.5 * float(ratio), 1e-100)
 
     def _block(self, rows: IntArray, rough: bool) -> FloatArray:
         block = np.empty((len(rows), len(rows)), np.float32 if rough else np.float64)

@@ -1,6 +1,7 @@
 """One triangle of a weighted kernel matrix: its products and its Cholesky factor."""
 
 from functools import partial
+from threading import Event
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -8,7 +9,7 @@ from scipy.linalg import blas, lapack
 from sklearn_stability._typing import FloatArray
 from sklearn_stability.kernels import Gram
 from sklearn_stability.kernels._formulas import EPS, TILE
-from sklearn_stability.kernels._threads import map_threads, spans
+from sklearn_stability.kernels._threads import map_threads, serial_blas, spans
 
 _WIDTH = 256
 
@@ -65,41 +66,56 @@ class Triangle:
         """
         self._fill()
         self._is_filled = False
-        if not self._factorise(alpha):
-            return None
-        # In Fortran order, panel.T holds rows of the lower factor and z.T has contiguous columns.
+        ready = [Event() for _ in self.spans]
+        failed = Event()
+
+        def factorise(index: int) -> None:
+            succeeded = False
+            try:
+                succeeded = self._factorise_panel(index, alpha, ready, failed)
+            finally:
+                if not succeeded:
+                    failed.set()
+                ready[index].set()
+
+        with serial_blas():
+            list(map_threads(factorise, range(len(self.spans))))
+            return None if failed.is_set() else self._substitute(targets)
+
+    def _factorise_panel(self, index: int, alpha: float, ready: list[Event], failed: Event) -> bool:
+        """Turn a panel into columns of the upper factor U, using earlier panels as they finish.
+
+        A panel needs its predecessor only at the very end, so threads hardly wait. BLAS's own
+        threads meet after every call, which is many times slower when a core is busy.
+        """
+        span, panel = self.spans[index], self.panels[index]
+        if (self.scale != 1).any():
+            panel *= self.scale[: span.stop, None]
+            panel *= self.scale[span]
+        corner = panel[span]
+        diagonal = corner.diagonal() + alpha
+        np.fill_diagonal(corner, diagonal)
+        for done, factor, event in zip(self.spans[:index], self.panels, ready, strict=False):
+            event.wait()
+            if failed.is_set():
+                return False
+            if done.start:
+                panel[done] -= factor[: done.start].T @ panel[: done.start]
+            _divide(panel[done], factor[done], transposed=True)
+        corner -= panel[: span.start].T @ panel[: span.start]
+        _, info = lapack.dpotrf(corner.T, lower=1, overwrite_a=1)
+        # A pivot within rounding of zero would give huge coefficients that mean nothing.
+        return not info and bool((corner.diagonal() ** 2 > self.gram.n_rows * EPS * diagonal).all())
+
+    def _substitute(self, targets: FloatArray) -> FloatArray:
         z = np.array(targets, order="C")
         for span, panel in zip(self.spans, self.panels, strict=True):
-            if span.start:
-                _subtract_product(z[span].T, z[: span.start].T, panel[: span.start].T, True)
-            blas.dtrsm(1.0, panel[span].T, z[span].T, side=1, lower=1, trans_a=1, overwrite_b=1)
+            z[span] -= panel[: span.start].T @ z[: span.start]
+            _divide(z[span], panel[span], transposed=True)
         for span, panel in zip(self.spans[::-1], self.panels[::-1], strict=True):
-            blas.dtrsm(1.0, panel[span].T, z[span].T, side=1, lower=1, overwrite_b=1)
-            if span.start:
-                _subtract_product(z[: span.start].T, z[span].T, panel[: span.start].T, False)
+            _divide(z[span], panel[span], transposed=False)
+            z[: span.start] -= panel[: span.start] @ z[span]
         return z
-
-    def _factorise(self, alpha: float) -> bool:
-        is_scaled = (self.scale != 1).any()
-        for index, (span, panel) in enumerate(zip(self.spans, self.panels, strict=True)):
-            if is_scaled:
-                panel *= self.scale[: span.stop, None]
-                panel *= self.scale[span]
-            corner = panel[span].T
-            diagonal = corner.diagonal() + alpha
-            np.fill_diagonal(corner, diagonal)
-            for done, factor in zip(self.spans[:index], self.panels, strict=False):
-                tile = panel[done].T
-                if done.start:
-                    _subtract_product(tile, panel[: done.start].T, factor[: done.start].T, True)
-                blas.dtrsm(1.0, factor[done].T, tile, side=1, lower=1, trans_a=1, overwrite_b=1)
-            if span.start:
-                blas.dsyrk(-1.0, panel[: span.start].T, 1.0, corner, lower=1, overwrite_c=1)
-            _, failed = lapack.dpotrf(corner, lower=1, overwrite_a=1)
-            # A pivot within rounding of zero would give huge coefficients that mean nothing.
-            if failed or (corner.diagonal() ** 2 <= self.gram.n_rows * EPS * diagonal).any():
-                return False
-        return True
 
     def _fill(self) -> None:
         if not self._is_filled:
@@ -128,6 +144,6 @@ class Triangle:
         return part
 
 
-def _subtract_product(out: FloatArray, a: FloatArray, b: FloatArray, transpose_b: bool) -> None:
-    """Subtract a @ b, or a @ b.T, from the Fortran-ordered `out` in place."""
-    blas.dgemm(-1.0, a, b, 1.0, out, trans_b=transpose_b, overwrite_c=1)
+def _divide(block: FloatArray, upper: FloatArray, transposed: bool) -> None:
+    """Overwrite a C-ordered block with U⁻¹ @ block, or with U⁻ᵀ @ block."""
+    blas.dtrsm(1.0, upper.T, block.T, side=1, lower=1, trans_a=transposed, overwrite_b=1)

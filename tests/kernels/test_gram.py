@@ -149,6 +149,13 @@ def test_entry_error_is_a_bound(name, gamma, spread, shift, features, container)
             assert error <= gram.entry_error * np.sqrt(diagonal[i] * diagonal[j])
 
 
+def test_entry_error_covers_subsets():
+    X = np.r_[30 + rows(50, 1), -30 - rows(50, 1), [[1e9]]]
+    gram = Gram(Kernel("rbf", 1.0), X)
+    error = gram.subset(slice(100)).block(ALL, ALL) - np.exp(-((X - X.T)[:100, :100] ** 2))
+    assert np.abs(error).max() <= gram.entry_error
+
+
 def test_exp_by_table():
     t = np.r_[1e-12, 0, -_exp.LIMIT, -_exp.LIMIT * rows(500, 1)[:, 0], -np.arange(500) / 4096]
     values = t.copy()
