@@ -78,7 +78,7 @@ FALSE = {
 }
 
 
-def alarm_rate(process, mixing, n, runs):
+def alarm_rate(process, mixing, n, runs, with_lags):
     """Take the three kinds of model in turn."""
     random, alarms = np.random.default_rng(n), 0
     for run in range(runs):
@@ -88,8 +88,8 @@ def alarm_rate(process, mixing, n, runs):
             model = CertifiedKernelRidge(x_norm_max=1, intercept="penalized", y_range=(0, 1))
         elif run % 3 == 2 and np.ptp(y[: n // 4] // 0.5):
             model, y = CertifiedClassifier(DecisionTreeClassifier(max_depth=2)), y > 0.5
-        # Half the runs use a feature of pure noise, so that no window loosens the rate.
-        unrelated = run % 2 == 0
+        # With a feature of pure noise, no window loosens the rate.
+        unrelated = run % 2 == 0 or not with_lags
         X, rate = (random.random(X.shape), mixing) if unrelated else (X, mixing.windowed(1))
         method = "stability" if isinstance(model, CertifiedKernelRidge) else "best"
         alarms += check_assumptions(model.fit(X, y), X, y, 0.05, rate, method=method).refuted
@@ -99,7 +99,9 @@ def alarm_rate(process, mixing, n, runs):
 def study_alarms(runs, sizes=(500, 5000)):
     print(f"Share of {runs} runs with any alarm, at {sizes} rows")
     for name, (process, mixing) in (TRUE | FALSE).items():
-        rates = " | ".join(f"{alarm_rate(process, mixing, n, runs):.1%}" for n in sizes)
+        rates = " | ".join(
+            f"{alarm_rate(process, mixing, n, runs, name in TRUE):.1%}" for n in sizes
+        )
         print(f"| {name} | {'yes' if name in TRUE else 'no'} | {rates} |", flush=True)
 
 

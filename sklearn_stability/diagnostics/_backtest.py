@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.dummy import DummyClassifier
+from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
 
 from sklearn_stability._time import count_rows
@@ -215,9 +215,9 @@ def _replay(
     request: Request,
     start: str,
 ) -> BacktestOrigin:
-    model, predictions = fit_fold(estimator, X, y, fold, params)
-    if isinstance(model, DummyClassifier):
+    if is_classifier(estimator) and len(np.unique(y[fold.train])) == 1:
         raise ValueError(f"The rows before {start} hold one class only. Start later, through cv.")
+    model, predictions = fit_fold(estimator, X, y, fold, params)
     if any(isinstance(layer, FrozenEstimator) for layer in layers(model)):
         raise ValueError(
             "estimator is frozen, so it cannot be refitted and may have seen the test rows. Pass "

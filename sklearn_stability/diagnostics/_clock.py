@@ -56,7 +56,9 @@ class Clock:
 
     def label(self, row: int) -> str:
         """Name a row by its time, or else by its position."""
-        return f"row {self.steps[row]:,}" if self.times is None else format_time(self.times[row])
+        if self.times is None:
+            return f"row {self.steps[row]:,}"
+        return format_time(self.times[row]).replace("T", " ")
 
     def duration(self, n_steps: float) -> str:
         """Write a number of steps in the unit that a person would use."""

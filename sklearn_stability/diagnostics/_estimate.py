@@ -117,34 +117,34 @@ def _read_series(series: Matrix, times: Matrix) -> tuple[NDArray[Any], IntArray]
     return values, steps - steps[0]
 
 
-def _lagged_sums(x: FloatArray, last: int) -> FloatArray:
-    """Return Σ x[t]·x[t + k] for k from 0 to `last`."""
-    return np.asarray(correlate(x, x, method="fft")[len(x) - 1 : len(x) + last])
-
-
 def _autoregression(values: NDArray[Any], steps: IntArray, order: int | None) -> Mixing:
-    """Solve the Yule–Walker equations order by order, by Levinson's recursion."""
+    """Fit order by order with Burg's method, which stays stable and can skip holes."""
     if values.dtype.kind != "f":
         raise ValueError("method='gaussian_ar' needs numbers. For labels, use method='markov'.")
     n = len(values)
     last = min(_HIGHEST_ORDER, n // 10) if order is None else check_count(order, "order")
     if last > n // 2:
         raise ValueError(f"order={order} is too high for {n} values. Use at most {n // 2}.")
-    scores, present = np.zeros((2, steps[-1] + 1))
-    normal = ndtri((rankdata(values) - 0.5) / n)
-    scores[steps], present[steps] = normal - normal.mean(), 1.0
-    # Without holes each divisor is n, which keeps the fitted process stable.
-    sums = _lagged_sums(scores, last) / (_lagged_sums(present, last) + np.arange(last + 1))
-    correlations = sums / sums[0]
+    scores = ndtri((rankdata(values) - 0.5) / n)
+    forward = np.full(steps[-1] + 1, np.nan)
+    forward[steps] = scores - scores.mean()
+    backward = forward
 
-    coefficients, noise, fits = np.zeros(0), 1.0, []
-    for p in range(1, last + 1):
-        partial = (correlations[p] - coefficients @ correlations[p - 1 : 0 : -1]) / noise
+    coefficients, noise, criterion, fits = np.zeros(0), 1.0, 0.0, []
+    for _ in range(last):
+        forward, backward = forward[1:], backward[:-1]
+        whole = ~np.isnan(forward + backward)  # the windows with no hole
+        ahead, behind = forward[whole], backward[whole]
+        if len(ahead) < _FEWEST_VALUES // 2 or not ahead.any():
+            break
+        partial = 2 * (ahead @ behind) / (ahead @ ahead + behind @ behind)
         noise *= 1 - partial**2
         if noise < _LEAST_NOISE:
             break
+        forward, backward = forward - partial * backward, backward - partial * forward
         coefficients = np.append(coefficients - partial * coefficients[::-1], partial)
-        fits.append((n * math.log(noise) + p * math.log(n), coefficients.tolist()))
+        criterion += len(ahead) * math.log1p(-(partial**2)) + math.log(n)
+        fits.append((criterion, coefficients.tolist()))
     if not fits or (order is not None and len(fits) < order):
         raise ValueError(
             "No stable autoregression fits series. Lower order, or use method='histogram'."
@@ -210,7 +210,8 @@ def _noise_ceiling(states: IntArray) -> float:
     n, rows = int(present.sum()), []
     for state in range(int(states.max()) + 1):
         inside = states == state
-        rows.append(_lagged_sums(inside - present * inside.sum() / n, math.isqrt(n)) / n)
+        centred = inside - present * inside.sum() / n
+        rows.append(correlate(centred, centred)[len(states) - 1 :][: math.isqrt(n) + 1] / n)
     covariances = np.array(rows)
     at_zero = np.outer(covariances[:, 0], covariances[:, 0])
     variances = np.maximum(2 * covariances @ covariances.T - at_zero, at_zero) / n

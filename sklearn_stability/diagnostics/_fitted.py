@@ -37,15 +37,15 @@ def layers(estimator: Any) -> Iterator[Any]:
         yield from layers(estimator.best_estimator_)
 
 
-def read_targets(y: Any, n_rows: int, loss: Loss) -> NDArray[Any]:
+def read_targets(y: Any, n_rows: int, loss: Loss, name: str = "y") -> NDArray[Any]:
     """Return labels or finite numbers, with a column for each output."""
     values = np.asarray(y)
     if values.ndim not in (1, 2) or len(values) != n_rows or not values.size:
         raise ValueError(
-            f"y must have one entry for each of X's {n_rows} rows, got {values.shape}."
+            f"{name} must have one entry for each of X's {n_rows} rows, got {values.shape}."
         )
     values = values.reshape(n_rows, -1)
-    return values if isinstance(loss, ZeroOne) else check_finite_array(values, "y", ndim=2)
+    return values if isinstance(loss, ZeroOne) else check_finite_array(values, name, ndim=2)
 
 
 def row_losses(loss: Loss, predictions: Any, targets: NDArray[Any]) -> FloatArray:

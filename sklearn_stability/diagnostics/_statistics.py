@@ -1,8 +1,7 @@
 """Tests of "stationary, and no more dependent than declared" on yes-or-no events.
 
-Each takes its variance from the declared rate, at the worst that the rate allows, and never from
-the series' own autocorrelation, which the very fault under test would inflate. p-values are upper
-bounds, already multiplied by the number of events, lags or frequencies that were tried.
+Each allows for the largest variance that the declared rate permits. The p-values are conservative
+large-sample ones, already charged for the events, lags or frequencies that were tried.
 """
 
 import math
@@ -19,6 +18,7 @@ from sklearn_stability.diagnostics._variance import variance_inflation
 _FEWEST_OCCURRENCES = 4
 _FEWEST_CYCLES = 4
 _BACKGROUND_BINS = 61
+_CLEAR_PEAK = -math.log(1e-4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +60,15 @@ def find_dependence(
     evidence, testable = 0.0, False
     for event in events:
         x, floor = event.centred, event.variance**2
-        reach, squares, pairs = np.abs(x).max(), x * x, len(x) - lags
-        size = np.abs([x[:-lag] @ x[lag:] for lag in lags]) / pairs
-        variance = np.array([squares[:-lag] @ squares[lag:] for lag in lags]) / pairs
-        variance = np.maximum(variance - size**2, floor)
-        independent = pairs / variance_inflation(betas, floor / reach**2, lags)
+        reach = np.abs(x).max()
+        size, variance, bunching = np.array([_moments(x[:-lag] * x[lag:]) for lag in lags]).T
+        variance = np.maximum(variance, floor)
+        # Where the two rows of a product are independent, products are uncorrelated at every lag
+        # at which rows are. Elsewhere, a product must count as one row that spans its lag.
+        spans = np.where(allowed * lags < 1e-3 * floor, 0, lags)
+        inflation = variance_inflation(betas, floor / reach**2, spans)
+        # The lower limit is quoted when the rate is false, so it cannot lean on the rate alone.
+        independent = (len(x) - lags) / np.maximum(inflation, bunching / variance)
         # The largest product, less the smallest mean that it can have.
         jump = (reach**2 + allowed) / 3
         excess = np.maximum(size - allowed, 0)
@@ -110,10 +114,22 @@ def find_cycle(
         background = median_filter(power, _BACKGROUND_BINS, mode="mirror") / math.log(2)
         peaks.append((power[band], (power / np.maximum(variance, background))[band]))
     powers, ratios = np.moveaxis(np.array(peaks), 1, 0)
+    # Half of the chance of a false alarm is spread evenly over the frequencies, and half evenly
+    # over their octaves, so that the few slow cycles are not swamped by the many fast ones.
+    counts = np.arange(powers.shape[1]) + _FEWEST_CYCLES
+    shares = (1 / len(counts) + 1 / counts / np.sum(1 / counts)) / 2 / len(usable)
+    evidence = ratios + np.log(shares)
     # Of the clear peaks, the most powerful is the cycle itself rather than a harmonic.
-    clear = ratios >= min(ratios.max(), 2 * math.log(ratios.size))
-    cycles = int(np.where(clear, powers, -1.0).max(axis=0).argmax()) + _FEWEST_CYCLES
-    return Cycle(ratios.size * math.exp(-ratios.max()), len(grid) / cycles)
+    clear = evidence >= min(evidence.max(), _CLEAR_PEAK)
+    strongest = counts[np.where(clear, powers, -1.0).max(axis=0).argmax()]
+    return Cycle(math.exp(-evidence.max()), float(len(grid) / strongest))
+
+
+def _moments(products: FloatArray) -> tuple[float, float, float]:
+    """Return the mean's size, the variance, and the long-run variance by batch means."""
+    length = math.isqrt(len(products))
+    batches = products[: len(products) // length * length].reshape(-1, length).mean(axis=1)
+    return abs(float(products.mean())), float(products.var()), length * float(batches.var())
 
 
 def _with_variance_of_sum(events: list[Event], betas: FloatArray) -> list[tuple[Event, float]]:

@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-import numpy as np
-
 from sklearn_stability.certificate import Certificate
 
 # Okabe and Ito's colours, which stay apart for readers with any common colour blindness.
@@ -68,7 +66,9 @@ def draw_cap(ax: Any, cap: float, highest: float) -> None:
 
 def label_positions(ax: Any, labels: Sequence[str]) -> None:
     """Put a few of the times in `labels` under the positions 0, 1, 2, ..."""
-    ticks = np.unique(np.linspace(0, len(labels) - 1, 4).round().astype(int))
+    ticks = range(0, len(labels), -(-len(labels) // 4))
     texts = [labels[tick] for tick in ticks]
-    dates = [text.partition("T")[0] for text in texts]
-    ax.set_xticks(ticks, dates if len(set(dates)) == len(dates) else texts)
+    dates = [text.partition(" ")[0] for text in texts]
+    if len(set(dates)) < len(dates):
+        dates = [text if text.startswith("row") else text.replace(" ", "\n") for text in texts]
+    ax.set_xticks(ticks, dates)

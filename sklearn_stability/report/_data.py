@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.diagnostics._clock import Clock
-from sklearn_stability.diagnostics._fitted import FittedRows, row_losses
+from sklearn_stability.diagnostics._fitted import FittedRows, read_targets, row_losses
 from sklearn_stability.losses import Loss, ZeroOne
 
 # Holes in the clock break the match on some rows.
@@ -47,18 +47,15 @@ def measure_baselines(
     loss, rows = fitted.loss, fitted.rows
     constants = [_best_constant(loss, column) for column in targets[rows].T]
     forecasts = np.broadcast_to(np.array(constants, dtype=targets.dtype), targets[rows].shape)
-    latest = _latest_values(X, y, targets) if last_value is None else np.asarray(last_value)
-    persistence = None
-    if latest is not None:
-        if latest.size != targets.size or len(latest) != len(targets):
+    latest, persistence = _latest_values(X, y, targets), None
+    if last_value is not None:
+        if np.shape(last_value) not in (np.shape(y), targets.shape):
             raise ValueError(
-                f"last_value must have the shape of y, {np.shape(y)}, got {latest.shape}."
+                f"last_value must have the shape of y, {np.shape(y)}, got {np.shape(last_value)}."
             )
+        latest = read_targets(last_value, len(targets), loss, "last_value")
+    if latest is not None:
         persistence = float(row_losses(loss, latest[rows], targets[rows]).mean())
-        if not np.isfinite(persistence):
-            if last_value is not None:
-                raise ValueError("last_value holds NaN or infinity. Fill it in, or leave it out.")
-            persistence = None
     constant = float(row_losses(loss, forecasts, targets[rows]).mean())
     return {"constant": constant, "last_value": persistence}
 
@@ -87,7 +84,8 @@ def _latest_values(X: Matrix, y: Any, targets: NDArray[Any]) -> FloatArray | Non
         features = None
     names, wanted = _names(X) or [], [f"{name}_lag1" for name in _names(y) or ["y"]]
     if len(wanted) == targets.shape[1] and set(wanted) <= set(names):
-        return np.column_stack([np.asarray(X[name], dtype=np.float64) for name in wanted])
+        named = np.column_stack([np.asarray(X[name], dtype=np.float64) for name in wanted])
+        return named if np.isfinite(named).all() else None
     if features is None or features.ndim != 2 or len(features) < 2:
         return None
     probes = np.unique(np.linspace(1, len(features) - 1, _N_PROBES).astype(np.int64))
@@ -99,7 +97,7 @@ def _latest_values(X: Matrix, y: Any, targets: NDArray[Any]) -> FloatArray | Non
         if len(np.unique(column[moved - 1])) < 2 or matches.max() < _SHARE_OF_MATCHES * len(moved):
             return None
         columns.append(int(matches.argmax()))
-    return features[:, columns]
+    return features[:, columns] if np.isfinite(features[:, columns]).all() else None
 
 
 def _count_features(X: Matrix) -> int | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from sklearn_stability._format import format_bound
+from sklearn_stability.certificate import Certificate
 from sklearn_stability.diagnostics import AssumptionChecks
 from sklearn_stability.diagnostics._findings import CANNOT_PROVE, NOT_TESTED
 from sklearn_stability.plots import DriftDisplay, MixingDisplay
@@ -121,7 +122,7 @@ def assumptions(report: ModelReport) -> list[Block]:
             f"{100 * checks.level:g}% chance of a false alarm. {' '.join(checks.notes)}"
         ),
         Table(("Test", "Verdict", "p", "Finding"), "wwnt", tests, refuted),
-        *_plots(checks),
+        *_plots(checks, report.certificate),
     ]
 
 
@@ -136,7 +137,7 @@ def _diagnostic(name: str, report: ModelReport) -> str:
     if refuted := dict.fromkeys(finding.check for finding in found if finding.refuted):
         return f"refuted: {', '.join(refuted)}"
     if not found:
-        return "none"
+        return "no test"
     return NOT_TESTED if all(f.verdict == NOT_TESTED for f in found) else "not refuted"
 
 
@@ -146,7 +147,7 @@ def _p_value(p_value: float | None) -> str:
     return "< 0.001" if p_value < 0.001 else format_bound(p_value, 2)
 
 
-def _plots(checks: AssumptionChecks) -> list[Block]:
+def _plots(checks: AssumptionChecks, certificate: Certificate) -> list[Block]:
     plots: list[Block] = []
     if any(f.check == "dependence" and f.verdict != NOT_TESTED for f in checks.findings):
         caption = (
@@ -154,7 +155,9 @@ def _plots(checks: AssumptionChecks) -> list[Block]:
             "measured curves above 0; crosses, if any, mark lags where the excess is beyond chance."
         )
         plots.append(Plot(MixingDisplay._undrawn(checks), caption))
-    for subject in ("target", "losses"):
+    useful = certificate.status == "certified" and not certificate.vacuous
+    for subject, bound in [("target", None), ("losses", certificate.value if useful else None)]:
         if "block_means" in checks["drift", subject].details:
-            plots.append(Plot(DriftDisplay(checks["drift", subject]), f"The {subject} over time."))
+            display = DriftDisplay(checks["drift", subject], bound=bound)
+            plots.append(Plot(display, f"The {subject} over time."))
     return plots

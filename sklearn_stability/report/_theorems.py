@@ -25,8 +25,8 @@ STATEMENTS = {
     ),
     "sequential": (
         "The sequential theorem. Each fold's model is scored on later rows that it never saw. A "
-        "gambler who bet on those losses being below U would have multiplied the stake by 1/δ₁, "
-        "which happens with probability at most δ₁ if their expectation is U or more."
+        "gambler who bet on those losses being below C × U would have multiplied the stake by "
+        "1/δ₁, which happens with probability at most δ₁ if they are expected to reach that."
     ),
 }
 

@@ -95,7 +95,10 @@ def _spending(certificate: Certificate, derivation: Derivation) -> list[str]:
         "pays for treating the blocks as independent": record["delta_theorem"] - theorem,
         "covers the chance that the rows flattered the model": theorem,
     }
-    return [opening, *(f"Of that, {share:.4g} {use}." for use, share in shares.items() if share)]
+    uses = [f"Of that, {share:.4g} {use}." for use, share in shares.items() if share]
+    if len(uses) == 1:
+        uses = ["All of that covers the chance that the rows flattered the model."]
+    return [opening, *uses]
 
 
 def _exact(value: float | None, *, bound: bool = False) -> str:
