@@ -20,6 +20,7 @@ from sklearn_stability import (
     CertifiedSVC,
     CertifiedSVR,
 )
+from sklearn_stability.estimators import CertifiedPerceptron
 from sklearn_stability.losses import make_loss
 from sklearn_stability.mixing import IID
 
@@ -100,6 +101,14 @@ def run(case, process, runs, loss="absolute_error", n_jobs=None):
     return np.array([rows for rows in Parallel(n_jobs)(tasks) if rows]).transpose(1, 2, 0)
 
 
+def perceptron_once(process, seed, n_rows=200):
+    """Return the mistakes and their bound, which holds for every sequence and needs no rate."""
+    X, y = process.sample(np.random.default_rng(seed), n_rows)
+    model = CertifiedPerceptron(gamma=process.gamma)
+    model.partial_fit(X, y > THRESHOLD, classes=[False, True])
+    return model.n_mistakes_, model.mistake_bound()
+
+
 def misses_too_often(missed, level=0.01):
     return binomtest(int(missed.sum()), len(missed), DELTA, alternative="greater").pvalue < level
 
@@ -125,6 +134,13 @@ def main():
                     f"| {np.mean(bound < risk):.1%} | {np.mean(control < risk):.1%} |",
                     flush=True,
                 )
+    for name, process in PROCESSES.items():
+        mistakes, bound = np.transpose([perceptron_once(process, s) for s in range(options.runs)])
+        failed |= np.any(bound < mistakes)
+        print(
+            f"| mistakes, perceptron | {name} | {np.median(mistakes):.0f} | {np.median(bound):.0f} "
+            f"| {np.mean(bound < mistakes):.1%} | |"
+        )
     raise SystemExit("A miss rate is significantly above δ." if failed else 0)
 
 

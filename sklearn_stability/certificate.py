@@ -32,12 +32,15 @@ class Assumption:
         What is assumed.
     remedy : str
         For one taken from the data, what to do about it.
+    proviso : str
+        For one that is easy to break unawares, the clause that it adds to the claim.
     """
 
     name: str
     standing: str
     statement: str
     remedy: str = ""
+    proviso: str = ""
 
     def __post_init__(self) -> None:
         check_option(self.standing, "standing", (ENFORCED, DECLARED, FROM_DATA))
@@ -65,7 +68,8 @@ class Certificate:
     terms : mapping of str to float
         Named amounts that add up to ``value - empirical_risk``.
     parameters : mapping
-        Every input and every choice, enough to recompute `value` by hand.
+        Every input and every choice, enough to recompute `value` by hand. Under a target
+        transform they are in the inner model's units, and "target_scale" converts them.
     assumptions : tuple of Assumption
         What the bound rests on.
     methods : mapping of str to float
@@ -106,12 +110,15 @@ class Certificate:
         if horizon is not None:
             rows = "on the next row" if horizon == 1 else f"over the next {horizon:,} rows"
         units = {0: "", 1: " (in the target's units)", 2: " (in the target's units, squared)"}
+        if self.parameters["n_outputs"] > 1:
+            rows += f", averaged over its {self.parameters['n_outputs']} outputs,"
+        provisos = dict.fromkeys(item.proviso for item in self.assumptions if item.proviso)
         return (
             f"With {format_confidence(self.delta)} confidence, this model's expected "
             f"{self.parameters['loss_label']} {rows} is at most {format_bound(self.value)}"
-            f"{units.get(self.parameters['loss_degree'], '')}, "
-            "provided that the series is stationary and its rows are no more dependent than "
-            f"{self.parameters['mixing_label']}."
+            f"{units.get(self.parameters['loss_degree'], '')}, provided that "
+            f"{', '.join(['the series is stationary', *provisos])} and the rows are no more "
+            f"dependent than {self.parameters['mixing_label']}."
         )
 
     @property

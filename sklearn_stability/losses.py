@@ -134,8 +134,9 @@ def _positive_part_moments(mean: FloatArray, sd: FloatArray) -> tuple[FloatArray
 
 def make_loss(loss: str | Loss, epsilon: float = 0.0) -> Loss:
     """Return `loss`, or the loss of that name. Only "epsilon_insensitive" uses `epsilon`."""
-    if isinstance(loss, Loss):
-        return loss
     losses = (AbsoluteError(), SquaredError(), EpsilonInsensitive(epsilon), ZeroOne())
+    # Exact types only: nothing could check that a subclass is convex and even, as the proofs need.
+    if isinstance(loss, Loss) and type(loss) in map(type, losses):
+        return loss
     by_name = {item.name: item for item in losses}
     return by_name[check_option(loss, "loss", by_name)]

@@ -36,7 +36,7 @@ class TargetRange:
             raise ValueError(
                 f"y has {outside} of {y.size} values outside y_range=({low!r}, {high!r}); the most "
                 f"extreme is {extreme!r}. Widen y_range to what is really possible, or clip y to "
-                "it if the clipped value is what you want to forecast."
+                "it if the clipped value is what you want to forecast. Rows of weight 0 count too."
             )
         return cls(low, high, declared=True)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from _processes import PROCESSES, RepeatedCoin, StickyChain
-from coverage_study import CASES, DELTA, misses_too_often, run
+from coverage_study import CASES, DELTA, misses_too_often, perceptron_once, run
 from sklearn.dummy import DummyRegressor
 
 from sklearn_stability import CertifiedRegressor
@@ -80,3 +80,10 @@ def test_the_next_rows_need_the_horizon_term():
     assert not misses_too_often(bound < risk)
     assert np.mean(without_horizon < risk) > 4 * DELTA
     assert np.median(bound) < risk.max() + 0.25
+
+
+@pytest.mark.parametrize("name", PROCESSES)
+def test_the_perceptron_never_exceeds_its_bound(name):
+    mistakes, bound = np.transpose([perceptron_once(PROCESSES[name], seed) for seed in range(3)])
+    assert np.all(mistakes <= bound)
+    assert np.median(bound) < 250

@@ -36,3 +36,12 @@ def test_cost_and_slope(loss, cost):
 def test_unknown_loss_lists_the_known_ones():
     with pytest.raises(ValueError, match=r"loss must be one of.*absolute_error"):
         make_loss("mae")
+
+
+def test_a_user_s_own_loss_is_refused():
+    class Pinball(AbsoluteError):
+        def __call__(self, errors):
+            return np.maximum(0.1 * errors, -0.9 * errors)
+
+    with pytest.raises(ValueError, match="loss must be one of"):
+        make_loss(Pinball())

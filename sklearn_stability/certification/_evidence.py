@@ -5,10 +5,17 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from sklearn_stability.bounds import Bound
-from sklearn_stability.certificate import Assumption
+from sklearn_stability.certificate import DECLARED, Assumption
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss, ZeroOne, make_loss
 from sklearn_stability.mixing import Mixing
+
+TIME_ORDER = Assumption(
+    "time_order",
+    DECLARED,
+    "The rows are in time order. Their times were checked, if they came with any.",
+    proviso="it was given in time order",
+)
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,7 @@ def issue(
         "n_methods": n_shares,
         "n_outputs": evidence.n_outputs,
         "target_scale": deployment.target_scale,
+        "target_shift": deployment.target_shift,
         "refused": {name: str(error) for name, error in refusals.items()},
     }
     return Certificate(

@@ -9,6 +9,7 @@ import numpy as np
 
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
+from sklearn_stability.certification._evidence import TIME_ORDER
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.kernels import Gram, Kernel
 from sklearn_stability.kernels._axes import check_semidefinite
@@ -45,6 +46,8 @@ class KernelFit(Recomputable):
     gamma_from_data: bool
     #: Whether the solver found the matrix singular or indefinite.
     singular: bool
+    #: How a time index shows that the rows are out of order, or empty.
+    disorder: str
     n_searched: int = 1
 
     @property
@@ -73,6 +76,9 @@ class KernelFit(Recomputable):
             return (self._kernel_assumption(), *self._gamma_assumption())
         if self.unstable:
             raise CertificateError(f"The stability theorems do not apply: {self.unstable}.")
+        in_order = (TIME_ORDER,) if method == "leave_block_out" else ()
+        if in_order and self.disorder:
+            raise CertificateError(f"Leave-block-out does not apply. {self.disorder}")
         solver = Assumption(
             "solver",
             ENFORCED,
@@ -84,6 +90,7 @@ class KernelFit(Recomputable):
             *self._gamma_assumption(),
             self._kappa_assumption(),
             solver,
+            *in_order,
         )
 
     def check_kernel(self) -> None:

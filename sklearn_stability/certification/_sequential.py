@@ -9,7 +9,7 @@ from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.bounds import Bound, HeldOutFold, sequential_bound
 from sklearn_stability.bounds._sequential import ProjectedFold
 from sklearn_stability.certificate import DECLARED, ENFORCED, Assumption
-from sklearn_stability.certification._evidence import Evidence, Question
+from sklearn_stability.certification._evidence import TIME_ORDER, Evidence, Question
 from sklearn_stability.certification._regressor import range_inputs
 from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne
 from sklearn_stability.target import TargetRange
@@ -21,11 +21,11 @@ _FOLD_ASSUMPTIONS = (
         "Each fold's model, with all its scaling and tuning, was fitted only on rows before its "
         "own test block, and the deployed model combines exactly these models.",
     ),
+    TIME_ORDER,
     Assumption(
-        "time_order",
+        "no_look_ahead",
         DECLARED,
-        "The rows are in time order, the folds were fixed in advance, and each prediction uses "
-        "only its own row. Nothing frozen inside the model has seen a test row.",
+        "The folds were fixed in advance, and each prediction uses only its own row.",
     ),
 )
 
@@ -35,6 +35,8 @@ class _SequentialEvidence(Evidence):
     total_rows: int
     #: For each fold, the lag of each test row from the last training row.
     lags: tuple[IntArray, ...]
+    #: Ways in which the models may have seen rows other than through their fold.
+    side_channels: tuple[Assumption, ...]
 
     methods = ("sequential",)
 
@@ -83,7 +85,7 @@ class SequentialRegressorEvidence(_SequentialEvidence):
         return self.target.cap(loss)
 
     def assumptions(self, method: str) -> tuple[Assumption, ...]:
-        return (self.target.assumption, *_FOLD_ASSUMPTIONS)
+        return (self.target.assumption, *_FOLD_ASSUMPTIONS, *self.side_channels)
 
     def losses(self, loss: Loss, output: int) -> FloatArray:
         return self.target.losses(loss, self.predictions[:, output], self.y[:, output])
@@ -107,7 +109,7 @@ class SequentialClassifierEvidence(_SequentialEvidence):
         return 1.0
 
     def assumptions(self, method: str) -> tuple[Assumption, ...]:
-        return _FOLD_ASSUMPTIONS
+        return (*_FOLD_ASSUMPTIONS, *self.side_channels)
 
     def losses(self, loss: Loss, output: int) -> FloatArray:
         return self.mistakes

@@ -17,6 +17,7 @@ from sklearn_stability.certification import KernelFit, RegressorEvidence
 from sklearn_stability.certification._stable import StableEvidence
 from sklearn_stability.estimators._base import CertifiedMixin
 from sklearn_stability.estimators._inputs import all_or_nothing, validate_features, validate_weights
+from sklearn_stability.estimators._order import disorder
 from sklearn_stability.kernels import Gram, Kernel
 from sklearn_stability.kernels._limits import KernelLimits, kernel_limits
 from sklearn_stability.solvers import Resources, Solution
@@ -37,6 +38,7 @@ class Problem:
     centre: float
     limits: KernelLimits
     resources: Resources
+    disorder: str
 
     @property
     def total_weight(self) -> float:
@@ -112,6 +114,7 @@ class KernelModel(CertifiedMixin, BaseEstimator):
         if self.n_components is not None:
             check_count(self.n_components, "n_components")
         resources = Resources(self.memory_budget, self.n_jobs, bool(self.verbose))
+        out_of_order = disorder(X, y)
         X = validate_features(self, X, reset=True)
         weights = validate_weights(sample_weight, X.shape[0])
         y, weights, target, centre = self._read_target(y, X.shape[0], weights)
@@ -120,7 +123,7 @@ class KernelModel(CertifiedMixin, BaseEstimator):
             X = X.toarray()
         gram = Gram(kernel, X)
         limits = kernel_limits(gram, self.kappa, self.x_norm_max)
-        return Problem(gram, y, weights, target, centre, limits, resources)
+        return Problem(gram, y, weights, target, centre, limits, resources, out_of_order)
 
     def _checked_lam(self, rival: str, rival_is_default: bool) -> float | None:
         """Return `lam`, refusing it if the parameter that it replaces is set too."""
@@ -157,6 +160,7 @@ class KernelModel(CertifiedMixin, BaseEstimator):
             unstable=self._why_unstable(problem),
             gamma_from_data=self._reads_gamma(),
             singular=solution.singular,
+            disorder=problem.disorder,
         )
 
     def _reads_gamma(self) -> bool:

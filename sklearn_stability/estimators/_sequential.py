@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin
-from sklearn.pipeline import Pipeline
 from sklearn.svm import SVR, LinearSVR
 from sklearn.utils import get_tags, indexable
 from sklearn.utils.metadata_routing import (
     MetadataRouter,
     MethodMapping,
-    get_routing_for_object,
+    process_routing,
 )
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
@@ -23,7 +22,13 @@ from sklearn_stability.certification import (
     SequentialRegressorEvidence,
 )
 from sklearn_stability.estimators._base import CertifiedMixin
-from sklearn_stability.estimators._folds import Fold, features_for, fit_fold, forward_folds
+from sklearn_stability.estimators._folds import (
+    features_for,
+    final_step,
+    fit_fold,
+    forward_folds,
+    side_channels,
+)
 from sklearn_stability.estimators._inputs import all_or_nothing, validate_labels, validate_targets
 from sklearn_stability.estimators._svr import CertifiedSVR
 from sklearn_stability.solvers import run_parallel
@@ -44,13 +49,12 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         return validate_data(self, X, skip_check_array=True)
 
     def _fit_folds(
-        self, X: Matrix, y: NDArray[Any], groups: Any, params: dict[str, Any]
-    ) -> tuple[list[Fold], list[Any]]:
-        """Set the attributes that describe the folds, and return their raw predictions."""
+        self, X: Matrix, y: NDArray[Any], given_y: Any, groups: Any, params: dict[str, Any]
+    ) -> tuple[dict[str, Any], list[Any]]:
+        """Set the folds' attributes. Return their part of the evidence, and raw predictions."""
         cv = self._default_folds if self.cv is None else self.cv
-        folds = forward_folds(cv, X, groups, self.max_train_size)
-        if groups is not None and _takes_groups(self.estimator):
-            params = params | {"groups": groups}
+        folds = forward_folds(cv, X, groups, self.max_train_size, given_y)
+        params = self._inner_params(groups, params)
         results = run_parallel(
             fit_fold,
             [(self.estimator, X, y, fold, params) for fold in folds],
@@ -63,7 +67,22 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         self.weights_ = sizes / sizes.sum()
         self.folds_ = [(fold.train, fold.test) for fold in folds]
         self.oof_indices_ = np.concatenate([fold.test for fold in folds])
-        return folds, [predictions for _, predictions in results]
+        record = {
+            "total_rows": len(y),
+            "lags": tuple(fold.lags for fold in folds),
+            "side_channels": side_channels(self.estimator, params, len(y)),
+        }
+        return record, [predictions for _, predictions in results]
+
+    def _inner_params(self, groups: Any, params: dict[str, Any]) -> dict[str, Any]:
+        """Return the arguments for the wrapped estimator's `fit`."""
+        with_groups = params if groups is None else params | {"groups": groups}
+        if get_config()["enable_metadata_routing"]:
+            return dict(process_routing(self, "fit", **with_groups).estimator.fit)
+        # Searches pass `groups` to their splitter. Most other estimators would reject it.
+        inner = self.estimator
+        is_search = hasattr(inner, "param_grid") or hasattr(inner, "param_distributions")
+        return with_groups if is_search or has_fit_parameter(inner, "groups") else params
 
     def _predict_folds(self, X: Matrix) -> list[Any]:
         check_is_fitted(self)
@@ -179,14 +198,13 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
         with all_or_nothing(self):
             X = self._read_features(X)
             multi_output = get_tags(self).target_tags.multi_output or _has_columns(y)
-            y = validate_targets(self, y, count_rows(X), multi_output=multi_output)
+            given_y, y = y, validate_targets(self, y, count_rows(X), multi_output=multi_output)
             target = TargetRange.of(y, self.y_range)
-            folds, raw = self._fit_folds(X, y, groups, params)
+            record, raw = self._fit_folds(X, y, given_y, groups, params)
             predictions = target.clip(np.concatenate([_as_numbers(part, y) for part in raw]))
             self.oof_predictions_ = predictions
             self.evidence_ = evidence = SequentialRegressorEvidence(
-                total_rows=len(y),
-                lags=tuple(fold.lags for fold in folds),
+                **record,
                 predictions=predictions.reshape(len(predictions), -1).copy(),
                 y=y[self.oof_indices_].reshape(len(predictions), -1),
                 target=target,
@@ -264,13 +282,12 @@ class CertifiedClassifier(ClassifierMixin, _ForwardEnsemble):
         """Fit and test a clone on each fold. The arguments are those of `CertifiedRegressor`."""
         with all_or_nothing(self):
             X = self._read_features(X)
-            y = validate_labels(self, y, count_rows(X))
+            given_y, y = y, validate_labels(self, y, count_rows(X))
             self.classes_ = np.unique(y)
-            folds, raw = self._fit_folds(X, y, groups, params)
+            record, raw = self._fit_folds(X, y, given_y, groups, params)
             self.oof_predictions_ = self.classes_[np.concatenate([self._index(p) for p in raw])]
             mistakes = (self.oof_predictions_ != y[self.oof_indices_]).astype(np.float64)
-            lags = tuple(fold.lags for fold in folds)
-            self.evidence_ = SequentialClassifierEvidence(len(y), lags, mistakes)
+            self.evidence_ = SequentialClassifierEvidence(**record, mistakes=mistakes)
             self.empirical_risk_ = float(mistakes.mean())
         return self
 
@@ -309,16 +326,7 @@ def _as_numbers(predictions: Any, like: FloatArray) -> FloatArray:
 
 def _own_epsilon(estimator: Any) -> float:
     """Return the ε of a support vector regressor. In other models, that name means other things."""
-    while isinstance(estimator, Pipeline):
-        estimator = estimator.steps[-1][1]
+    estimator = final_step(estimator)
     return (
         float(estimator.epsilon) if isinstance(estimator, SVR | LinearSVR | CertifiedSVR) else 0.0
     )
-
-
-def _takes_groups(estimator: Any) -> bool:
-    if get_config()["enable_metadata_routing"]:
-        return bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
-    # Searches pass `groups` to their splitter. Other estimators would reject it.
-    is_search = hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions")
-    return is_search or bool(has_fit_parameter(estimator, "groups"))

@@ -179,3 +179,24 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
         self._publish_support(solution, np.flatnonzero(solution.coef), self.evidence_.shift)
         self.n_support_ = np.array([len(self.support_)], dtype=np.int32)
         self.n_iter_ = solution.n_iter
+        # Someone who sets lam expects shrinkage. Someone who comes from SVR does not.
+        if self.intercept == "penalized" and self.lam is None:
+            _warn_if_held_back(problem, solution)
+
+
+def _warn_if_held_back(problem: Problem, solution: Solution) -> None:
+    """Warn if the penalty keeps the intercept well short of where `SVR` would put it."""
+    errors = problem.y - problem.centre - solution.fitted
+    if problem.weights is not None:
+        errors = errors[problem.weights > 0]
+    offset = np.median(errors)
+    # The coefficients' sum is the intercept. It nears their total size only if all pull one way.
+    straining = abs(solution.coef.sum()) > 0.5 * np.abs(solution.coef).sum()
+    if straining and np.abs(errors - offset).mean() < 0.8 * np.abs(errors).mean():
+        warnings.warn(
+            f"The typical prediction is {abs(offset):.3g} off, because the intercept is penalised "
+            f"towards the middle of the range, {problem.centre:.6g}, and most targets lie far from "
+            "it. Raise C, narrow y_range, or use intercept='free'.",
+            UserWarning,
+            stacklevel=4,
+        )

@@ -187,6 +187,10 @@ class WindowedMixing(_DerivedMixing):
     def _base_lags(self, lags: IntArray) -> ArrayLike:
         return np.maximum(lags - (self.lags + self.horizon - 1), 0)
 
+    def slowed(self, factor: float) -> Mixing:
+        """Slow the series' rate. The overlap of the windows stays as it is."""
+        return WindowedMixing(self.base.slowed(factor), self.lags, self.horizon)
+
     def __repr__(self) -> str:
         horizon = "" if self.horizon == 1 else f", horizon={self.horizon}"
         return f"{self.base!r}.windowed(lags={self.lags}{horizon})"

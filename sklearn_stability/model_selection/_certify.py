@@ -8,7 +8,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_stability.certificate import Certificate
+from sklearn_stability.certificate import DECLARED, Assumption, Certificate
 from sklearn_stability.certification import Deployment, Evidence, Request, issue
 from sklearn_stability.estimators import CertifiedMixin
 from sklearn_stability.exceptions import CertificateError
@@ -17,6 +17,13 @@ from sklearn_stability.mixing import Mixing
 from sklearn_stability.model_selection._search_cost import count_candidates, is_search
 from sklearn_stability.model_selection._target_transform import target_scale
 from sklearn_stability.model_selection._upstream import step_assumptions
+
+_FITTED_AS_ONE = Assumption(
+    "wrappers",
+    DECLARED,
+    "The model was fitted as one whole, and no part has been replaced or refitted since, for "
+    "instance through another pipeline that shares it.",
+)
 
 
 def certify(
@@ -73,13 +80,15 @@ def certify(
 def unwrap(estimator: Any, loss: str | Loss | None = None) -> tuple[Evidence, Deployment]:
     """Return the evidence of the certified estimator inside, and an account of its wrappers."""
     evidence, deployment, _ = _unwrap(estimator, loss)
-    return evidence, deployment
+    if isinstance(estimator, CertifiedMixin):
+        return evidence, deployment
+    return evidence, replace(deployment, assumptions=(*deployment.assumptions, _FITTED_AS_ONE))
 
 
 def _unwrap(
     estimator: Any, loss: str | Loss | None = None
 ) -> tuple[Evidence, Deployment, str | None]:
-    """Also return the prefix of the certified estimator's parameters, if a search can set them."""
+    """Also return the prefix of the certified estimator's parameters, or None if it is frozen."""
     if isinstance(estimator, FrozenEstimator):
         evidence, deployment, _ = _unwrap(estimator.estimator, loss)
         return evidence, deployment, None
@@ -91,12 +100,16 @@ def _unwrap(
     if isinstance(estimator, Pipeline):
         *upstream, (name, last) = estimator.steps
         evidence, deployment, prefix = _unwrap(last, loss)
-        assumptions = (*step_assumptions(upstream), *deployment.assumptions)
+        steps = step_assumptions(upstream)
+        if steps:
+            _check_fitted_through(prefix)
+        assumptions = (*steps, *deployment.assumptions)
         return evidence, replace(deployment, assumptions=assumptions), _nest(name, prefix)
 
     if isinstance(estimator, TransformedTargetRegressor):
         check_is_fitted(estimator)
         evidence, deployment, prefix = _unwrap(estimator.regressor_, loss)
+        _check_fitted_through(prefix)
         deployment = target_scale(estimator.transformer_, evidence, deployment)
         return evidence, deployment, _nest("regressor", prefix)
 
@@ -116,6 +129,14 @@ def _unwrap(
         "look through. Wrap it in CertifiedRegressor or CertifiedClassifier, or use "
         "CertifiedKernelRidge, CertifiedSVR or CertifiedSVC."
     )
+
+
+def _check_fitted_through(prefix: str | None) -> None:
+    if prefix is None:
+        raise CertificateError(
+            "The certified estimator is frozen behind a transform, so nothing shows that it was "
+            "fitted on that transform's output. Fit them together, and then freeze the whole."
+        )
 
 
 def _nest(name: str, prefix: str | None) -> str | None:

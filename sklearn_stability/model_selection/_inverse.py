@@ -14,6 +14,7 @@ from sklearn_stability.model_selection._certify import unwrap
 _MOST_ROWS = 10**12
 # Slowdowns are searched on a ladder of 256 steps to the doubling, from 2**-12 to 2**30.
 _STEPS, _FASTEST, _SLOWEST = 256, -12, 30
+_OPENINGS = {"certified": "", "indicative": "The bound itself is only indicative. "}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class RowsProjection:
         The bound at `n_rows`, or at 10¹² rows.
     limit, current_bound : float
     current_rows : int
+    status : {"certified", "indicative"}
+        That of the certificate that was projected.
     """
 
     n_rows: int | None
@@ -36,8 +39,12 @@ class RowsProjection:
     limit: float
     current_bound: float
     current_rows: int
+    status: str
 
     def __str__(self) -> str:
+        return _OPENINGS[self.status] + self._answer()
+
+    def _answer(self) -> str:
         if self.n_rows == self.current_rows:
             return (
                 f"No projection is needed: with {self.current_rows:,} rows the bound, "
@@ -73,14 +80,20 @@ class MixingMargin:
         The largest k for which ``MDependent(k)`` passes, for the rows as they are, already
         windowed. None if even independent rows fail.
     limit : float
+    status : {"certified", "indicative"}
+        That of the certificate under the declared rate.
     """
 
     slowdown: float | None
     mixing: Mixing | None
     max_dependence: int | None
     limit: float
+    status: str
 
     def __str__(self) -> str:
+        return _OPENINGS[self.status] + self._answer()
+
+    def _answer(self) -> str:
         if self.max_dependence is None:
             return f"The bound would exceed {self.limit:g} even for independent rows."
         if self.slowdown == math.inf:
@@ -124,18 +137,18 @@ def rows_needed(
     limit = check_number(limit, "limit", above=0)
     request = _request(delta, mixing, options)
     evidence, deployment = unwrap(estimator, request.loss)
-    rows = evidence.n_rows
+    rows, status = evidence.n_rows, issue(evidence, request, deployment).status
 
     def bound(n_rows: int) -> float:
         return issue(evidence, request, deployment, growth=n_rows / rows).value
 
     current, floor = bound(rows), bound(_MOST_ROWS)
     if current <= limit:
-        return RowsProjection(rows, current, limit, current, rows)
+        return RowsProjection(rows, current, limit, current, rows, status)
     if floor > limit:
-        return RowsProjection(None, floor, limit, current, rows)
+        return RowsProjection(None, floor, limit, current, rows, status)
     needed = _last(lambda n_rows: bound(n_rows) > limit, rows, _MOST_ROWS) + 1
-    return RowsProjection(needed, bound(needed), limit, current, rows)
+    return RowsProjection(needed, bound(needed), limit, current, rows, status)
 
 
 def slowest_mixing(
@@ -173,16 +186,16 @@ def slowest_mixing(
     def slowed(step: int) -> Mixing:
         return mixing.slowed(2 ** (step / _STEPS))
 
-    longest = None
+    longest, status = None, issue(evidence, request, deployment).status
     if passes(MDependent(0)):
         longest = _last(lambda k: passes(MDependent(k)), 0, evidence.n_rows + 1)
     if passes(slowed(_SLOWEST * _STEPS)):
-        return MixingMargin(math.inf, slowed(_SLOWEST * _STEPS), longest, limit)
+        return MixingMargin(math.inf, slowed(_SLOWEST * _STEPS), longest, limit, status)
     if not passes(slowed(_FASTEST * _STEPS)):
-        return MixingMargin(None, None, longest, limit)
+        return MixingMargin(None, None, longest, limit, status)
     start, end = (0, _SLOWEST * _STEPS) if passes(mixing) else (_FASTEST * _STEPS, 0)
     step = _last(lambda step: passes(slowed(step)), start, end)
-    return MixingMargin(2 ** (step / _STEPS), slowed(step), longest, limit)
+    return MixingMargin(2 ** (step / _STEPS), slowed(step), longest, limit, status)
 
 
 def _request(delta: float, mixing: Mixing, options: dict[str, Any]) -> Request:

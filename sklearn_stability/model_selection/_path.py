@@ -13,6 +13,7 @@ from sklearn_stability._checks import check_finite_array
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import Request, issue, measured_loss
+from sklearn_stability.estimators._folds import final_step
 from sklearn_stability.estimators._kernel_model import KernelModel, fit_path
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
@@ -122,7 +123,11 @@ def bound_path(
     request = Request(delta, mixing, loss, method, horizon, n_candidates)
     lams = check_lams(lams)
     models = _fit_models(estimator, X, y, lams, sample_weight, n_jobs)
-    return certify_path(models, lams, request, test, n_jobs=n_jobs, verbose=verbose)
+    # A refitted wrapper may draw new random features or candidates at each λ.
+    n_kernels = 1 if isinstance(final_step(estimator), KernelModel) else len(lams)
+    return certify_path(
+        models, lams, request, test, n_kernels=n_kernels, n_jobs=n_jobs, verbose=verbose
+    )
 
 
 def check_lams(lams: ArrayLike) -> FloatArray:
@@ -139,11 +144,12 @@ def certify_path(
     request: Request,
     test: tuple[Matrix, Any] | None = None,
     *,
+    n_kernels: int = 1,
     n_jobs: int | None,
     verbose: bool,
 ) -> BoundPath:
-    """Certify models that differ only in λ, charging each for the others."""
-    tasks = [(model, request, len(lams), test) for model in models]
+    """Certify one model for each λ, charging each for the others."""
+    tasks = [(model, request, (len(lams), n_kernels), test) for model in models]
     points = run_parallel(_point, tasks, n_jobs=n_jobs, verbose=verbose, description="Bounds")
     found = [point.certificate for point in points if isinstance(point.certificate, Certificate)]
     if not found:
@@ -166,9 +172,11 @@ class _Point:
     test_error: float | None
 
 
-def _point(model: Any, request: Request, n_lams: int, test: tuple[Matrix, Any] | None) -> _Point:
+def _point(
+    model: Any, request: Request, counts: tuple[int, int], test: tuple[Matrix, Any] | None
+) -> _Point:
     evidence, deployment = unwrap(model, request.loss)
-    deployment = deployment.searched(n_lams, n_kernels=1)
+    deployment = deployment.searched(*counts)
     test_error = None if test is None else observed_losses(model, *test, loss=request.loss).mean()
     training_error = measured_loss(evidence, request.loss, deployment)
     try:

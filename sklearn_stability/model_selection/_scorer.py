@@ -51,7 +51,9 @@ class BoundScorer:
         self._may_warn_of_vacuity = False
         if certificate.value >= _LAST_PLACE:
             return _score_without_bound(estimator, X, y)
-        return -certificate.value
+        # Vacuous bounds can saturate at one value, and then the measured loss must decide.
+        tie_break = 1e-9 * certificate.empirical_risk if certificate.vacuous else 0.0
+        return -(certificate.value + tie_break)
 
     def get_metadata_routing(self) -> MetadataRequest:
         """Tell scikit-learn that no metadata is wanted."""

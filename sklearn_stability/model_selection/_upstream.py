@@ -1,17 +1,13 @@
 """Which steps before a certified estimator leave its guarantee whole."""
 
-import sys
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.frozen import FrozenEstimator
 from sklearn.kernel_approximation import PolynomialCountSketch, RBFSampler, SkewedChi2Sampler
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import (
-    FunctionTransformer,
     OneHotEncoder,
     OrdinalEncoder,
     PolynomialFeatures,
@@ -20,10 +16,11 @@ from sklearn.preprocessing import (
 from sklearn.utils import get_tags
 
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
+from sklearn_stability.model_selection._row_probe import acts_on_each_row
 
 _REMEDIES = (
-    "Fit it on earlier rows and freeze it with sklearn.frozen.FrozenEstimator, or wrap the whole "
-    "pipeline in CertifiedRegressor."
+    "Fit it on earlier rows, skip mixing.gap() rows, and freeze it with FrozenEstimator; or wrap "
+    "the whole pipeline in CertifiedRegressor."
 )
 
 
@@ -60,24 +57,27 @@ def _judge(subject: str, name: str, step: Any) -> Assumption:
         return Assumption(
             key,
             DECLARED,
-            f"{subject} is frozen. It was fitted on rows that are independent of the certified "
-            "ones, such as earlier rows followed by a gap.",
+            f"{subject} is frozen, and was fitted on rows that are independent of the certified "
+            "ones. If they end only b rows earlier, the chance of failure grows by β(b + 1).",
+            proviso="the frozen steps were fitted on independent rows",
         )
     if not _is_stateless(step):
         return Assumption(key, FROM_DATA, f"{subject} was fitted on the certified rows.", _REMEDIES)
-    if _mixes_rows(step):
+    statement = f"{subject} learns nothing from the data, and acts on each row alone."
+    if type(step).__module__.startswith("sklearn.") and not getattr(step, "func", None):
+        return Assumption(key, ENFORCED, statement)
+    verdict = acts_on_each_row(step)
+    if verdict is False:
         return Assumption(
             key,
             FROM_DATA,
             f"{subject} lets one row affect the output for another.",
             "Make it act on each row alone, and build lags with make_lagged before the pipeline.",
         )
-    ours_to_check = type(step).__module__.startswith("sklearn.") and not getattr(step, "func", None)
-    return Assumption(
-        key,
-        ENFORCED if ours_to_check else DECLARED,
-        f"{subject} learns nothing from the data, and acts on each row alone.",
-    )
+    if verdict:
+        return Assumption(key, DECLARED, f"{statement} It did so on made-up rows.")
+    proviso = f"the step {name!r} acts on each row alone"
+    return Assumption(key, DECLARED, f"{statement} This could not be tried.", proviso=proviso)
 
 
 def _is_stateless(step: Any) -> bool:
@@ -96,38 +96,3 @@ def _is_stateless(step: Any) -> bool:
     if learned - {"n_features_in_", "feature_names_in_"}:
         return False
     return hasattr(step, "__sklearn_tags__") and not get_tags(step).requires_fit
-
-
-def _mixes_rows(step: Any) -> bool:
-    """Try a user's function on made-up rows, to catch the likes of ``X - X.mean()``."""
-    if not (
-        isinstance(step, FunctionTransformer) and step.func and hasattr(step, "n_features_in_")
-    ):
-        return False
-    rows = np.random.default_rng(0).uniform(0.1, 0.9, size=(6, step.n_features_in_))
-    changed = rows.copy()
-    changed[::2] = rows[::2] * [[0.1], [2.0], [3.0]]
-    for wrap in _containers(step):
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                before, after = (
-                    np.asarray(step.transform(wrap(probe.copy())), dtype=np.float64)[1::2]
-                    for probe in (rows, changed)
-                )
-            return not np.allclose(before, after, rtol=1e-9, atol=0, equal_nan=True)
-        except Exception:  # it may need real rows, and then the assumption stays declared
-            continue
-    return False
-
-
-def _containers(step: Any) -> list[Any]:
-    """Return ways to present an array as the step may have seen its training rows."""
-    names = getattr(step, "feature_names_in_", None)
-    if names is None:
-        return [np.asarray]
-    libraries = [sys.modules[name] for name in ("pandas", "polars") if name in sys.modules]
-    return [
-        lambda rows, library=library: library.DataFrame(dict(zip(names, rows.T, strict=True)))
-        for library in libraries
-    ]

@@ -211,6 +211,7 @@ def test_outputs_share_delta_and_are_averaged(rows):
     assert certificate.methods == pytest.approx(
         {name: (singles[0][name] + singles[1][name]) / 2 for name in singles[0]}
     )
+    assert "averaged over its 2 outputs" in certificate.claim
     outputs = [output["value"] for output in certificate.parameters["outputs"]]
     assert outputs == pytest.approx([single["pac_bayes"] for single in singles])
 

@@ -1,9 +1,16 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.kernel_ridge import KernelRidge
 
-from sklearn_stability import CertifiedKernelRidge, CertifiedSVC, CertifiedSVR, MemoryBudgetError
+from sklearn_stability import (
+    CertificateError,
+    CertifiedKernelRidge,
+    CertifiedSVC,
+    CertifiedSVR,
+    MemoryBudgetError,
+)
 from sklearn_stability.mixing import IID, MDependent
 
 METHOD = {"method": "leave_block_out"}
@@ -59,4 +66,12 @@ def test_slack_is_the_classical_one_and_best_does_not_refit(rows):
 def test_the_inverse_respects_the_memory_budget(rows):
     model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1), memory_budget=2.5).fit(*rows)
     with pytest.raises(MemoryBudgetError, match="Leave-block-out"):
+        model.certificate(0.05, IID(), **METHOD)
+
+
+def test_only_this_method_needs_time_order(rows):
+    X = pd.DataFrame(rows[0], pd.date_range("2020", periods=300)[::-1])
+    model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1)).fit(X, rows[1])
+    assert model.certificate(0.05, IID()).status == "certified"
+    with pytest.raises(CertificateError, match="time order"):
         model.certificate(0.05, IID(), **METHOD)

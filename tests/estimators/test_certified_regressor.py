@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit
@@ -127,7 +128,7 @@ class Constant(RegressorMixin, BaseEstimator):
     def __init__(self, value=0.0):
         self.value = value
 
-    def fit(self, X, y):
+    def fit(self, X, y, **params):
         return self
 
     def predict(self, X):
@@ -148,3 +149,37 @@ def test_no_range_is_indicative_and_other_methods_are_refused(rows):
     assert model.certificate(0.05, IID()).status == "indicative"
     with pytest.raises(CertificateError, match="which has 'sequential'"):
         model.certificate(0.05, IID(), method="stability")
+
+
+def test_a_shuffle_is_noticed_from_either_index(rows):
+    X, y = rows
+    order, model = np.random.default_rng(0).permutation(300), CertifiedRegressor(Ridge())
+    with pytest.raises(ValueError, match="time order"):
+        model.fit(X, pd.Series(y, pd.date_range("2020", periods=300)[order]))
+    with pytest.warns(UserWarning, match="train_test_split"):
+        model.fit(pd.DataFrame(X, order), y)
+    assert "in time order" in model.certificate(0.05, IID()).claim
+
+
+def test_default_folds_keep_equal_times_together(rows):
+    times = np.arange(300) // 7
+    for train, test in CertifiedRegressor(Ridge()).fit(*rows, groups=times).folds_:
+        assert times[train].max() < times[test].min()
+
+
+def test_routing_follows_the_inner_request(rows):
+    X, y = rows
+    with config_context(enable_metadata_routing=True):
+        model = CertifiedRegressor(Ridge().set_fit_request(sample_weight="w"), cv=1).fit(X, y, w=y)
+    np.testing.assert_allclose(model.predict(X), Ridge().fit(X[:75], y[:75], y[:75]).predict(X))
+
+
+def test_ways_around_the_folds_are_named(rows):
+    X, y = rows
+    model = CertifiedRegressor(Constant(), y_range=(0, 1))
+    assert model.fit(X, y, columns=[0, 1]).certificate(0.05, IID()).status == "certified"
+    for params in ({"X_val": X[-50:]}, {"eval_set": [(X, y)]}):
+        assert "may hold test rows" in str(model.fit(X, y, **params).certificate(0.05, IID()))
+    with pytest.warns(UserWarning, match="no fold refits it"):
+        model.set_params(estimator=FrozenEstimator(Ridge().fit(X, y))).fit(X, y)
+    assert "nothing frozen has seen" in model.certificate(0.05, IID()).claim

@@ -195,3 +195,12 @@ def test_weights_equal_repeated_rows(rows, model):
 def test_bad_parameters_are_named(rows, model, message):
     with pytest.raises(ValueError, match=message):
         model.fit(*rows)
+
+
+def test_an_intercept_that_cannot_reach_the_targets_draws_a_warning(rows, recwarn):
+    X, y = rows[0], np.append(rows[1][1:], 9999)
+    CertifiedSVR().fit(*rows)
+    CertifiedSVR(intercept="free").fit(X, y)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="Raise C, narrow y_range, or use intercept='free'"):
+        CertifiedSVR().fit(X, y)

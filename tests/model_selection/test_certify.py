@@ -113,6 +113,36 @@ def test_a_function_that_mixes_rows_is_caught(rows, function, container):
     assert "one row affect" in str(certify(model, 0.05, IID()))
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda d: d.shift(-2).fillna(0),
+        lambda d: d.diff(168).fillna(0),
+        lambda d: d.rolling("24h").mean(),
+        lambda d: d.ewm(10, min_periods=30).mean().fillna(0),
+        lambda d: d.fillna(d.mean()),
+        lambda d: d.ffill(),
+    ],
+)
+def test_time_series_functions_are_caught(rows, function):
+    X = pd.DataFrame(rows[0], pd.date_range("2020", periods=300, freq="h"))
+    model = pipeline(FunctionTransformer(function)).fit(X, rows[1])
+    assert certify(model, 0.05, IID()).status == "indicative"
+
+
+def test_a_function_that_cannot_be_tried_joins_the_claim(rows):
+    X = pd.DataFrame({"time": pd.date_range("2020", periods=300, freq="h")})
+    model = pipeline(FunctionTransformer(lambda d: d["time"].dt.hour.to_frame())).fit(X, rows[1])
+    assert "the step 's0' acts on each row alone" in certify(model, 0.05, IID()).claim
+
+
+def test_a_frozen_model_behind_a_transform_is_refused(rows):
+    frozen = FrozenEstimator(clone(RIDGE).fit(*rows))
+    for model in (make_pipeline(Normalizer(), frozen), affine(frozen, 2, 0)):
+        with pytest.raises(CertificateError, match="frozen behind a transform"):
+            certify(model.fit(*rows), 0.05, IID())
+
+
 def test_wrapping_the_pipeline_restores_the_guarantee(rows):
     tuned = search(pipeline(StandardScaler()), {"model__lam": [1e-3, 1]}, cv=2)
     model = CertifiedRegressor(tuned, y_range=(0, 1)).fit(*rows)

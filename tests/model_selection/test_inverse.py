@@ -69,3 +69,15 @@ def test_margins_at_the_extremes():
     assert slowest_mixing(model, 5, 0.05, MDependent(3)).slowdown == np.inf
     with pytest.raises(ValueError, match="limit must"):
         slowest_mixing(model, -1, 0.05, IID())
+
+
+def test_the_windows_overlap_however_fast_the_series_mixes():
+    model = fit(SEQUENTIAL, 1000)
+    limit = model.certificate(0.05, MDependent(20)).value
+    assert slowest_mixing(model, limit, 0.05, MDependent(10).windowed(24)).slowdown is None
+
+
+def test_an_indicative_bound_gives_indicative_answers():
+    model = fit(CertifiedRegressor(DummyRegressor()), 200)
+    for question in (rows_needed, slowest_mixing):
+        assert "only indicative" in str(question(model, 0.5, 0.05, IID()))

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
@@ -56,6 +57,13 @@ def test_a_path_equals_separate_fits_that_pay_for_the_choice(rows, model, name):
         assert path.test_error[index] == pytest.approx(error, rel=1e-3)
         assert path.certificates[index].status == alone.status
     assert not hasattr(model, "evidence_")
+
+
+def test_a_wrapper_that_is_refitted_pays_for_each_fit(rows):
+    path = bound_path(
+        TransformedTargetRegressor(RIDGE), *rows, LAMS, 0.05, IID(), method="pac_bayes"
+    )
+    assert path.best_certificate.parameters["n_candidates"] == 3
 
 
 def test_bad_paths(rows):

@@ -12,6 +12,7 @@ from sklearn.preprocessing import Normalizer
 from sklearn_stability import (
     CertificateWarning,
     CertifiedKernelRidge,
+    CertifiedRegressor,
     GapKFold,
     InSampleSplit,
     VacuousBoundWarning,
@@ -76,6 +77,17 @@ def test_a_vacuous_grid_still_ranks_and_warns_once(rows, method):
     assert len(caught) == 1
     assert fitted.best_score_ <= -1
     assert list(fitted.cv_results_["rank_test_score"]) == [3, 2, 1]
+
+
+def test_saturated_bounds_do_not_tie(rows):
+    model, scorer = (
+        CertifiedRegressor(RIDGE, y_range=(0, 1)),
+        make_bound_scorer(0.05, MDependent(43)),
+    )
+    with pytest.warns(VacuousBoundWarning):
+        fitted = search(model, {"estimator__lam": [1e3, 1e-4]}, scorer).fit(*rows)
+    np.testing.assert_allclose(fitted.cv_results_["mean_test_score"], -1)
+    assert fitted.best_index_ == 1
 
 
 def test_a_refused_candidate_ranks_below_the_worst_bound(rows):
