@@ -32,21 +32,17 @@ def sequential(folder):
 def in_sample(folder):
     X, y, declared = load_rows(folder, "bike_humidity", step="rows")
     fit, later = (X[:14_000], y[:14_000]), (X[14_000:], y[14_000:])
-    lams = np.logspace(-6, 1, 15)
-    print("mixing | method | best λ | bound | later error | least later error | bound at that λ")
+    lams = np.logspace(-6, 1, 8)
+    lams = np.sort(np.append(lams, 3e-3))  # between the two decades where the bound is lowest
     for mixing in (IID(), declared):
         path = bound_path(RIDGE, *fit, lams, DELTA, mixing, loss=LOSS, test=later)
-        errors = path.test_error
-        for method, bounds in path.bounds.items():
-            best = bounds.argmin()
-            print(
-                f"{mixing} | {method} | {lams[best]:.1e} | {bounds[best]:.4f} | {errors[best]:.4f}"
-                f" | {errors.min():.4f} | {bounds[errors.argmin()]:.4g}"
-            )
+        print(f"{mixing}\nλ | later error | {' | '.join(path.bounds)}")
+        for row in zip(lams, path.test_error, *path.bounds.values(), strict=True):
+            print(" | ".join(f"{value:.4g}" for value in row))
         model = CertifiedRegressor(RIDGE, y_range=(0, 1)).fit(*fit)
         bound = model.generalization_bound(DELTA, mixing, loss=LOSS)
         error = observed_losses(model, *later, loss=LOSS).mean()
-        print(f"{mixing} | sequential | {RIDGE.lam:.1e} | {bound:.4f} | {error:.4f}")
+        print(f"sequential at λ = {RIDGE.lam:g}: later error {error:.4g}, bound {bound:.4g}\n")
 
 
 def svr(folder):
