@@ -10,6 +10,7 @@ import numpy as np
 from sklearn_stability._progress import progress_bar
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.kernels import Gram
+from sklearn_stability.kernels._formulas import EPS
 from sklearn_stability.kernels._threads import spans
 from sklearn_stability.solvers._box import Box
 from sklearn_stability.solvers._resources import Resources
@@ -19,8 +20,9 @@ from sklearn_stability.solvers._subproblem import Subproblem, make_convex
 _SMALL_SET, _LARGE_SET = 384, 2560
 _VECTORS = 24
 _ALWAYS_CONVEX = ("rbf", "laplacian", "linear", "cosine")
-#: Failed working sets, or verifications that bring no gain, after which rounding has won.
+#: Failed working sets in a row, or verifications without gain, after which rounding has won.
 _PATIENCE = 3
+_MAX_FAILURES = 12
 
 
 def exact_svm(
@@ -38,6 +40,9 @@ def exact_svm(
     resources.require_exact(m)
     resources.require(_VECTORS * m + 4 * min(m, 64) ** 2, f"An exact fit of {m:,} rows")
     largest_set = int(min(np.sqrt((resources.floats - _VECTORS * m) / 4), _LARGE_SET))
+    # Where rounding in K·coef can rival the tolerance, large sets would only fail more slowly.
+    if EPS * np.abs(gram.diagonal()).max() * (box.high - box.low).max() > 1e-6:
+        largest_set = min(largest_set, _SMALL_SET)
     limit = 100 + m // 5 * max(_SMALL_SET // largest_set, 1) if max_iter is None else max_iter
     descent = _Descent(gram, y, box, largest_set)
     if start is not None:
@@ -53,7 +58,7 @@ def exact_svm(
             setbacks += best is not None and not gap < best[0] / 2
             if best is None or gap < best[0] or converged or descent.steps == max_iter:
                 best = gap, descent.coef.copy(), fitted
-            if converged or descent.steps >= limit or max(setbacks, descent.failures) >= _PATIENCE:
+            if converged or setbacks >= _PATIENCE or not descent.can_go_on(limit):
                 break
             # Aim a little lower, to leave room for the rounding in the running residuals.
             while gap > 0.8 * tol * objective and descent.can_go_on(limit):
@@ -75,7 +80,7 @@ class _Descent:
         self.largest_set = largest_set
         self.coef = np.zeros(len(y))
         self.residual = y.copy()
-        self.steps = self.failures = 0
+        self.steps = self.failures = self.failures_in_a_row = 0
         self.indefinite = False
         self.rough = gram.kernel.name == "rbf" and len(y) > _SMALL_SET
         self.random = np.random.default_rng(0)
@@ -87,7 +92,8 @@ class _Descent:
         return gap, self.box.cost(self.residual) + norm / 2
 
     def can_go_on(self, limit: int) -> bool:
-        return self.steps < limit and self.failures < _PATIENCE
+        is_stuck = self.failures_in_a_row >= _PATIENCE or self.failures >= _MAX_FAILURES
+        return self.steps < limit and not is_stuck
 
     def sweep(self, allowed_gap: float, limit: int, shrinking: bool) -> None:
         """Work on the rows that are in play, then bring the others' residuals up to date."""
@@ -134,10 +140,16 @@ class _Descent:
         problem = Subproblem(self._block(rows, rough), box, start, residual)
         coef = problem.by_admm(rho, goal, enough=gap / 2)
         if coef is None:
+            # At large C the gap magnifies any infeasibility, which a stiffer penalty removes.
+            coef = problem.by_admm(30 * rho, goal, enough=gap / 2)
+        failed = False
+        if coef is None:
             if rough:
                 problem = Subproblem(self._block(rows, False), box, start, residual)
             coef = problem.by_newton(goal)
-        self.failures = self.failures + 1 if problem.assess(coef)[0] > max(goal, gap / 2) else 0
+            failed = problem.assess(coef)[0] > max(goal, gap / 2)
+        self.failures += failed
+        self.failures_in_a_row = self.failures_in_a_row + 1 if failed else 0
         self.coef[rows] = coef
         return coef - start
 

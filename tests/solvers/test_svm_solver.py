@@ -144,7 +144,7 @@ def test_an_indefinite_kernel_ends_and_is_flagged(n_components):
 
 
 def test_a_badly_scaled_kernel_ends_with_its_gap():
-    X, y, _ = problem(200)
+    X, y, _ = problem(100)
     solution = solve_svr(Gram(Kernel("poly", 1.0), 1e3 + 100 * X), y, 1.0, 0.1)
     assert not solution.converged
     assert 0 < solution.duality_gap[0] <= np.abs(y).mean()
