@@ -1,6 +1,6 @@
 """False alarms and power of the assumption checks, and the accuracy of the estimated rates.
 
-python benchmarks/diagnostics.py [--runs 200] [--data DIR]
+python benchmarks/diagnostics.py [--runs 150] [--data DIR]
 """
 
 import argparse
@@ -62,7 +62,7 @@ TRUE = {
     "independent": (partial(moving_average, q=1), IID()),
     "rare events, 1%": (partial(repeated_flips, q=1, chance=0.01), IID()),
     "flips repeated 5 times": (partial(repeated_flips, q=5), MDependent(4)),
-    "flips repeated 25 times": (partial(repeated_flips, q=25), MDependent(24)),
+    "flips repeated 24 times": (partial(repeated_flips, q=24), MDependent(23)),
     "5% events repeated 10 times": (partial(repeated_flips, q=10, chance=0.05), MDependent(9)),
     "moving average of 10": (partial(moving_average, q=10), MDependent(9)),
     "AR(1), 0.9": (partial(autoregression, a=0.9), GaussianARMixing([0.9])),
@@ -72,7 +72,7 @@ TRUE = {
 }
 FALSE = {
     "AR(1), 0.3, declared independent": (partial(autoregression, a=0.3), IID()),
-    "flips repeated 25 times, declared 5": (partial(repeated_flips, q=25), MDependent(4)),
+    "flips repeated 24 times, declared 5": (partial(repeated_flips, q=24), MDependent(4)),
     "shift of 0.6 standard deviations": (partial(distorted, shift=0.1), MDependent(4)),
     "cycle of 0.6 standard deviations": (partial(distorted, swing=0.1), MDependent(4)),
 }
@@ -125,7 +125,7 @@ def study_real(folder):
 
 if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--runs", type=int, default=200)
+    arguments.add_argument("--runs", type=int, default=150)
     arguments.add_argument("--data", type=Path, help="folder with the CSV files of the real series")
     options = arguments.parse_args()
     if options.data:

@@ -73,7 +73,8 @@ def main():
         f"\nEven with hindsight, the best constant forecast errs by {constant:.3f} on those rows."
     )
 
-    # 3. Replay history, question the assumptions, and write it all up.
+    # 3. Replay history, question the assumptions, and write it all up. The tests catch the
+    # approximation in our declared rate, so the report withholds its pass.
     history = backtest(model, X_past, y_past, DELTA, mixing, cv=6, loss=LOSS)
     title = "Kp index, three hours ahead"
     report = model_report(

@@ -196,7 +196,7 @@ def backtest(
     clock = Clock.read(n_rows, times, X, y)
     folds = [
         Fold(fold.train, fold.test[: request.horizon])
-        for fold in forward_folds(cv, X, times, max_train_size)
+        for fold in forward_folds(cv, X, times, max_train_size, y)
     ]
     tasks = [
         (estimator, X, targets, fold, dict(params or {}), request, clock.label(int(fold.test[0])))

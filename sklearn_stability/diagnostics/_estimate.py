@@ -26,6 +26,8 @@ _MOST_STATES = 64
 _HIGHEST_ORDER = 50
 # Well inside what GaussianARMixing can compute with.
 _LEAST_NOISE = 1e-8
+# Noise alone seldom reaches this many standard errors.
+_CLEAR = 3.5
 # An estimate this large is never put down to noise, however uncertain it is.
 _NEVER_NOISE = 0.2
 
@@ -195,17 +197,20 @@ def _histogram(states: IntArray, max_lag: int | None) -> Mixing:
         counts = _pair_counts(states, lag)
         joint = counts / max(counts.sum(), 1)
         betas[lag - 1] = np.abs(joint - np.outer(joint.sum(axis=1), joint.sum(axis=0))).sum() / 2
-    clear = np.flatnonzero(betas > min(_noise_ceiling(states), _NEVER_NOISE))
     # Noise keeps the estimates above 0 for ever, and a rate that never fades certifies nothing. So
-    # the table ends in 0 at twice the last lag that stands out, if it reaches that far.
-    end = 2 * (int(clear[-1]) + 1) if clear.size else 1
+    # the table ends in 0 at twice the lag where they sink into it, if it reaches that far.
+    noise, lags = _noise_level(states), np.arange(1, last + 1)
+    last_clear = lags[betas > min(_CLEAR * noise, _NEVER_NOISE)].max(initial=0)
+    end = 2 * int(lags[(lags > last_clear) & (betas <= noise)].min(initial=last))
     if end < last:
         betas = np.append(betas[:end], 0.0)
+    else:
+        betas[-1] = betas[last // 2 :].max()  # it is held for ever, so not in a cycle's trough
     return TabulatedMixing(np.maximum.accumulate(betas[::-1])[::-1].tolist())
 
 
-def _noise_ceiling(states: IntArray) -> float:
-    """Return what 3.5 standard errors in every cell would give, by Bartlett's formula."""
+def _noise_level(states: IntArray) -> float:
+    """Return what one standard error in every cell would give, by Bartlett's formula."""
     present = states >= 0
     n, rows = int(present.sum()), []
     for state in range(int(states.max()) + 1):
@@ -215,4 +220,4 @@ def _noise_ceiling(states: IntArray) -> float:
     covariances = np.array(rows)
     at_zero = np.outer(covariances[:, 0], covariances[:, 0])
     variances = np.maximum(2 * covariances @ covariances.T - at_zero, at_zero) / n
-    return float(3.5 * np.sqrt(variances).sum() / 2)
+    return float(np.sqrt(variances).sum() / 2)

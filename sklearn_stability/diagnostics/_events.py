@@ -1,10 +1,11 @@
 """Turn a series into yes-or-no events, which inherit its mixing rate whatever its scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.signal import correlate
 
 from sklearn_stability._typing import FloatArray, IntArray
 
@@ -51,6 +52,19 @@ def find_events(values: NDArray[Any], fold_ends: IntArray, *, labels: bool) -> l
             if centred.any() and not known:
                 events.append(Event(name + suffix, happened, centred))
     return events
+
+
+def without_short_cycle(event: Event, steps: IntArray, fold_ends: IntArray, longest: int) -> Event:
+    """Take out, fold by fold, the event's strongest cycle of at most `longest` whole steps."""
+    grid = np.zeros(int(steps[-1] - steps[0]) + 1)
+    grid[steps - steps[0]] = event.centred
+    sums = correlate(grid, grid)[len(grid) - 1 :]
+    periods = range(1, max(min(longest, len(grid) // 8), 1) + 1)
+    period = max(periods, key=lambda period: sums[period::period].sum() * period)
+    folds = np.searchsorted(fold_ends, np.arange(len(steps)), side="right")
+    _, cells = np.unique(folds * period + steps % period, return_inverse=True)
+    means = np.bincount(cells, event.centred) / np.bincount(cells)
+    return replace(event, centred=event.centred - means[cells])
 
 
 def _classes(column: NDArray[Any]) -> dict[str, NDArray[np.bool_]]:

@@ -11,13 +11,14 @@ from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.bounds._grids import integer_grid
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.diagnostics._clock import Clock
-from sklearn_stability.diagnostics._events import Event, find_events
+from sklearn_stability.diagnostics._events import Event, find_events, without_short_cycle
 from sklearn_stability.diagnostics._findings import NOT_REFUTED, NOT_TESTED, REFUTED, Finding
 from sklearn_stability.diagnostics._statistics import find_cycle, find_dependence, find_shift
 from sklearn_stability.diagnostics._variance import variance_inflation
 from sklearn_stability.mixing import Mixing
 
 _N_BLOCKS = 40
+_NOTHING_LEFT = 1e-20
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,15 @@ class Examination:
         """The values, if they are one column that can be averaged."""
         return None if self.labels or self.values.shape[1] > 1 else self.values[:, 0]
 
+    @cached_property
+    def _excused_period(self) -> int:
+        """The longest cycle that is not held against the rate.
+
+        If a value is held for a fixed number of rows, errors bunch where it changes. So cycles in
+        the losses that fit inside the declared dependence are left to the tests on the target.
+        """
+        return int(variance_inflation(self._betas, 0.25)) if self.subject == "losses" else 1
+
     @property
     def _lag_in_use(self) -> int:
         """The shortest lag whose coefficient enters the bound."""
@@ -67,7 +77,12 @@ class Examination:
         first_testable = np.count_nonzero(self._betas >= 0.5) + 1
         lags = np.union1d(integer_grid(longest, bits=4), [first_testable, self._lag_in_use])
         lags = lags[lags <= min(longest, len(self.values) - 1)]
-        found = find_dependence(self._events, self._betas, lags, self.level / self._n_tests)
+        events = [
+            without_short_cycle(event, self.clock.steps, self.fold_ends, self._excused_period)
+            for event in self._events
+        ]
+        events = [event for event in events if event.variance > _NOTHING_LEFT]
+        found = find_dependence(events, self._betas, lags, self.level / self._n_tests)
         if found is None:
             return self._untested("dependence")
         declared = self._betas[lags - 1]
@@ -86,7 +101,7 @@ class Examination:
         worst = int(excess.argmax())
         message = (
             f"At lag {lags[worst]:,}, β is at least {at_least[worst]:.2g}, where "
-            f"{declared[worst]:.2g} was declared. The excess shows up to lag "
+            f"{declared[worst]:.2g} was declared. The excess is visible up to lag "
             f"{lags[excess >= min(excess[worst], 1e-300)][-1]:,}."
         )
         effect = None
@@ -104,7 +119,8 @@ class Examination:
         if found is None:
             return self._untested("drift", details)
         if self._passes(found.p_value):
-            message = "No shift over time is larger than the declared dependence could produce."
+            where = "inside a fold" if len(self.fold_ends) > 1 else "over time"
+            message = f"No shift {where} is larger than the declared dependence could produce."
             return self._finding("drift", found.p_value, message, details)
         # The comparison stays inside one fold, as the test did.
         fold = int(np.searchsorted(self.fold_ends, found.row, side="right"))
@@ -129,11 +145,7 @@ class Examination:
         return self._finding("drift", found.p_value, message, details, effect)
 
     def _seasonality(self) -> Finding:
-        shortest = 2.0
-        if self.subject == "losses":
-            # Errors bunch where a held value changes. Cycles that fit inside the declared
-            # dependence are therefore left to the test on the target.
-            shortest = 1 + float(variance_inflation(self._betas, 0.25))
+        shortest = self._excused_period + 1
         found = find_cycle(self._events, self._betas, self.clock.steps, shortest)
         if found is None:
             return self._untested("seasonality")

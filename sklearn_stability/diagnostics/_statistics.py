@@ -96,7 +96,7 @@ def find_shift(events: list[Event], betas: FloatArray) -> Shift | None:
 
 
 def find_cycle(
-    events: list[Event], betas: FloatArray, steps: IntArray, shortest: float
+    events: list[Event], betas: FloatArray, steps: IntArray, shortest: int
 ) -> Cycle | None:
     """Look for a periodogram peak above what the rate allows, at periods of `shortest` or more."""
     usable = _with_variance_of_sum(events, betas)

@@ -20,6 +20,7 @@ from sklearn_stability.plots._display import (
     Display,
     bound_label,
     draw_cap,
+    format_amount,
 )
 
 
@@ -124,7 +125,7 @@ class BoundTermsDisplay(Display):
             left=[*starts, 0.0],
             color=[GREY, *[ORANGE] * len(terms), RED if certificate.vacuous else BLUE],
         )
-        texts = [f"{amount:.3g}" for amount in amounts]
+        texts = [format_amount(amount) for amount in amounts]
         ax.bar_label(bars, [*texts, format_bound(certificate.value)], padding=3)
         if edge > certificate.cap / 1.2:
             ax.axvline(certificate.cap, color=GREY, linestyle=":", label="worst possible loss")

@@ -23,7 +23,7 @@ from sklearn_stability.plots._display import (
     RED,
     Display,
     bound_label,
-    draw_cap,
+    scale_losses,
 )
 
 
@@ -89,13 +89,12 @@ class SensitivityDisplay(Display):
         ax.plot(self.slowdowns, measured, "--", color=GREEN, label="measured loss")
         if self.limit is not None:
             ax.axhline(self.limit, color=RED, linestyle="-.", label="limit")
-        draw_cap(ax, first.cap, max(values))
+        scale_losses(ax, first.cap, max(values))
         ax.axvline(1, color="0.85", zorder=0)
-        ax.set(xscale="log", ylabel=first.parameters["loss_label"], ylim=(0, None))
+        ax.set(xscale="log", ylabel=first.parameters["loss_label"])
         ax.set_xlabel("how long dependence lasts, against the declared rate")
         ax.set_xticks(self.slowdowns, [f"{factor:g}×" for factor in self.slowdowns])
         ax.set_xticks([], minor=True)
-        ax.set_ylim(top=1.08 * ax.get_ylim()[1])
 
 
 class MixingDisplay(Display):

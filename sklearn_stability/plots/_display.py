@@ -58,6 +58,20 @@ def bound_label(*certificates: Certificate) -> str:
     return "bound" if certified else "indicative bound"
 
 
+def format_amount(value: float) -> str:
+    """Write a measured amount to four digits, with no exponent below a million."""
+    return f"{float(f'{value:.4g}'):g}"
+
+
+def scale_losses(ax: Any, cap: float, highest: float) -> None:
+    """Start the axis at 0, unless vacuous bounds would then flatten everything else."""
+    draw_cap(ax, cap, highest)
+    if highest > 3 * cap:
+        ax.set_yscale("log")
+    else:
+        ax.set_ylim(0, 1.06 * ax.get_ylim()[1])
+
+
 def draw_cap(ax: Any, cap: float, highest: float) -> None:
     """Mark the worst possible loss, unless that would flatten everything else."""
     if highest > cap / 3:

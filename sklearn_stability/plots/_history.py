@@ -14,8 +14,8 @@ from sklearn_stability.plots._display import (
     RED,
     Display,
     bound_label,
-    draw_cap,
     label_positions,
+    scale_losses,
 )
 
 
@@ -70,10 +70,9 @@ class BacktestDisplay(Display):
             if chosen.any():
                 points = places[chosen], errors[chosen], spread[chosen]
                 ax.errorbar(*points, fmt=marker, color=colour, elinewidth=1, label=label)
-        draw_cap(ax, certificates[-1].cap, float(bounds.max()))
+        scale_losses(ax, certificates[-1].cap, float(bounds.max()))
         label_positions(ax, [origin.start for origin in origins])
-        ax.set(xlabel="origin", ylabel=certificates[0].parameters["loss_label"], ylim=(0, None))
-        ax.set_ylim(top=1.05 * ax.get_ylim()[1])
+        ax.set(xlabel="origin", ylabel=certificates[0].parameters["loss_label"])
 
 
 class DriftDisplay(Display):

@@ -7,10 +7,11 @@ from sklearn_stability.certificate import Certificate
 from sklearn_stability.diagnostics._sensitivity import without_refits
 from sklearn_stability.mixing import Mixing
 from sklearn_stability.model_selection import rows_needed, slowest_mixing
+from sklearn_stability.plots._display import format_amount
 
 _FORWARD = "CertifiedRegressor or CertifiedClassifier"
 _REMEDIES = {
-    "stability": f"It falls as λ or the number of rows grows. {_FORWARD} has no such term.",
+    "stability": f"It falls with more rows or a larger λ. {_FORWARD} is usually far tighter.",
     "deviation": "It falls with more rows, shorter dependence or a narrower declared range.",
     "dependence": "It falls only with more rows, or with a declared rate that fades sooner.",
     "solver": "Scale the features, lower tol or raise max_iter, so that the solver converges.",
@@ -45,13 +46,17 @@ def advise(
 
 def _blame(certificate: Certificate, goal: float) -> str:
     name = max(certificate.terms, key=certificate.terms.__getitem__)
-    remedy = _REMEDIES[name]
-    if name == "deviation" and "beta_hat" in certificate.parameters:
-        remedy = _REMEDIES["stability"].replace("has no such term", "is usually far tighter")
-    text = f"The largest term is {name.replace('_', ' ')}, at {certificate.terms[name]:.4g}."
+    theorem = certificate.parameters.get("theorem")
+    grows_with_beta_hat = (name == "deviation" and theorem) or (name, theorem) == (
+        "dependence",
+        "beta",
+    )
+    remedy = _REMEDIES["stability" if grows_with_beta_hat else name]
+    amount, measured = map(format_amount, (certificate.terms[name], certificate.empirical_risk))
+    text = f"The largest term is {name.replace('_', ' ')}, at {amount}."
     if certificate.empirical_risk >= goal:
         return (
-            f"The measured loss alone, {certificate.empirical_risk:.4g}, is not below {goal:.6g}, "
-            f"so it takes a better model. {text}"
+            f"The measured loss alone, {measured}, is not below {goal:.6g}, so it takes a better "
+            f"model. {text}"
         )
     return f"{text} {remedy}"

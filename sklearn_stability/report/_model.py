@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 
 import sklearn_stability
 from sklearn_stability.diagnostics._fitted import layers
+from sklearn_stability.model_selection import CertifiedKernelRidgeCV
 
 _LONGEST_TEXT = 400
 
@@ -42,12 +43,16 @@ def describe_steps(estimator: Any) -> list[dict[str, str]]:
 
 def describe_selection(estimator: Any) -> list[dict[str, Any]]:
     """Return the candidates of each search around the model, and each fold's own choice."""
-    *_, core = nested = list(layers(estimator))
-    searches = [_search(layer, None) for layer in nested if hasattr(layer, "cv_results_")]
-    for number, model in enumerate(getattr(core, "estimators_", [])):
-        found = [layer for layer in layers(model) if hasattr(layer, "cv_results_")]
-        searches += [_search(layer, number) for layer in found]
-    return searches
+    *_, core = layers(estimator)
+    models = [(None, estimator), *enumerate(getattr(core, "estimators_", []))]
+    return [
+        _search(layer, fold)
+        for fold, model in models
+        for layer in layers(model)
+        # A FrozenEstimator has no attributes of its own, so it does not repeat the search inside.
+        if isinstance(layer, CertifiedKernelRidgeCV)
+        or {"best_index_", "cv_results_"} <= set(getattr(layer, "__dict__", ()))
+    ]
 
 
 def library_versions() -> dict[str, str]:

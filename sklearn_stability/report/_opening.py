@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from sklearn_stability._format import format_bound
-from sklearn_stability.certificate import Certificate
+from sklearn_stability.certificate import DECLARED, Assumption, Certificate
 from sklearn_stability.diagnostics import AssumptionChecks
 from sklearn_stability.diagnostics._findings import CANNOT_PROVE, NOT_TESTED
 from sklearn_stability.plots import DriftDisplay, MixingDisplay
+from sklearn_stability.plots._display import format_amount
 from sklearn_stability.report._blocks import Banner, Block, Bullets, Heading, Paragraph, Plot, Table
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def opening(report: ModelReport) -> list[Block]:
     certificate = report.certificate
     claim = certificate.claim
     if certificate.status != "certified":
-        claim = f"Had everything been declared in advance, it would read: “{claim}”"
+        claim = f"Some inputs were read from the data, so this is not established: “{claim}”"
     blocks: list[Block] = [Banner(*_headline(report), claim)]
     warnings = [*certificate.caveats, *report.doubts]
     if report.backtest and report.backtest.n_breaches and not report.backtest.n_clear_breaches:
@@ -49,7 +50,7 @@ def _headline(report: ModelReport) -> tuple[str, str]:
         return "good", f"Pass: the bound is within the limit of {limit:.10g}."
     if report.verdict == "fail":
         return "bad", f"Fail: the bound is above the limit of {limit:.10g}." + (
-            f" It also {flaw}." if flaws else ""
+            f" Also, it {flaw}." if flaws else ""
         )
     return (
         "doubt",
@@ -74,7 +75,7 @@ def comparison(report: ModelReport) -> list[Block]:
         "The worst possible loss": certificate.cap,
     }
     ranked = sorted((value, name) for name, value in amounts.items() if value is not None)
-    rows = [(name, format_bound(v) if name == bound else f"{v:.4g}") for v, name in ranked]
+    rows = [(name, format_bound(v) if name == bound else format_amount(v)) for v, name in ranked]
     label = certificate.parameters["loss_label"]
     header = "From lowest to highest", label[0].upper() + label[1:]
     blocks: list[Block] = [Table(header, "tn", rows, [[name for name, _ in rows].index(bound)])]
@@ -96,7 +97,7 @@ def assumptions(report: ModelReport) -> list[Block]:
     """List each assumption with its standing and its diagnostic, then the tests in full."""
     checks = report.checks
     rows = [
-        (item.statement, _STANDINGS[item.standing], _diagnostic(item.name, report))
+        (item.statement, _STANDINGS[item.standing], _diagnostic(item, report))
         for item in report.certificate.assumptions
     ]
     tests = [
@@ -126,13 +127,14 @@ def assumptions(report: ModelReport) -> list[Block]:
     ]
 
 
-def _diagnostic(name: str, report: ModelReport) -> str:
+def _diagnostic(assumption: Assumption, report: ModelReport) -> str:
+    name = assumption.name
     if name == "rows" and report.data["mismatch"]:
         return "X differs from the fit's"
     if name == "time_order" and report.data["first"] is not None:
         return "times are in order"
-    if name == "target_range":
-        return "holds on these rows"
+    if name == "target_range" and assumption.standing == DECLARED:
+        return "no row is outside it"
     found = [f for f in report.checks.findings if f.check in _CHECKS_OF.get(name, ())]
     if refuted := dict.fromkeys(finding.check for finding in found if finding.refuted):
         return f"refuted: {', '.join(refuted)}"

@@ -9,6 +9,7 @@ from sklearn_stability._format import format_bound, format_confidence
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.diagnostics import BacktestResult
 from sklearn_stability.plots import BacktestDisplay, SensitivityDisplay
+from sklearn_stability.plots._display import format_amount
 from sklearn_stability.report._blocks import (
     Block,
     Bullets,
@@ -134,7 +135,7 @@ def _backtest(result: BacktestResult) -> list[Block]:
             origin.start,
             f"{origin.n_train:,}",
             format_bound(origin.certificate.value),
-            f"{origin.error:.4g}",
+            format_amount(origin.error),
             "breach" if origin.breached else "vacuous" if origin.certificate.vacuous else "held",
         )
         for origin in result.origins

@@ -3,6 +3,7 @@
 from sklearn_stability._format import format_bound
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.plots import BoundTermsDisplay
+from sklearn_stability.plots._display import format_amount
 from sklearn_stability.report._blocks import Block, Bullets, Heading, Paragraph, Plot, Table
 from sklearn_stability.report._theorems import STATEMENTS, Derivation, derive, output_factors
 
@@ -11,8 +12,10 @@ _DIGITS = 10
 
 def working(certificate: Certificate) -> list[Block]:
     """Return the theorem, the terms, the shares of δ, and every input and formula."""
-    rows = [("measured loss", f"{certificate.empirical_risk:.4g}")]
-    rows += [(f"+ {name.replace('_', ' ')}", f"{v:.4g}") for name, v in certificate.terms.items()]
+    rows = [("measured loss", format_amount(certificate.empirical_risk))]
+    rows += [
+        (f"+ {name.replace('_', ' ')}", format_amount(v)) for name, v in certificate.terms.items()
+    ]
     rows.append(("= bound, rounded up", format_bound(certificate.value)))
     others = [
         f"The {name} method was also tried, and gave {format_bound(value)}."

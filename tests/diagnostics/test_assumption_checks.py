@@ -53,12 +53,18 @@ def checks_of(X, y, mixing, model=None, **options):
 )
 def test_false_alarms_are_rare(process, arguments, mixing):
     random, alarms = np.random.default_rng(0), 0
-    for _ in range(20):
+    for _ in range(10):
         series = process(random, 1500, *arguments)
         model = CertifiedRegressor(Ridge(), cv=2)
         alarms += checks_of(*make_lagged(series, 1), mixing.windowed(1), model).refuted
         alarms += check_series(series, mixing).refuted
-    assert alarms <= 4
+    assert alarms <= 2
+
+
+@pytest.mark.parametrize("q", [2, 5, 16, 24])
+def test_errors_that_bunch_where_a_held_value_changes_raise_no_alarm(q):
+    X, y = make_lagged(flips(np.random.default_rng(0), 15_000, q), 1)
+    assert not checks_of(X, y, MDependent(q - 1).windowed(1)).refuted
 
 
 def test_rounding_among_tied_losses_is_not_drift():

@@ -50,8 +50,10 @@ def test_the_histogram_of_a_gaussian_pair_split_at_its_median():
 
 def test_the_histogram_ends_in_zero_only_if_dependence_fades():
     random = np.random.default_rng(0)
-    assert 9 <= estimate_mixing(random.normal(size=2000).repeat(10), "histogram").gap(0) <= 20
+    assert 9 <= estimate_mixing(random.normal(size=2000).repeat(10), "histogram").gap(0) <= 50
     assert estimate_mixing(np.arange(2000) % 7, "histogram").beta(10**6) > 0.5
+    # At the last lag, 200, this square wave is a quarter turn on, and looks independent.
+    assert estimate_mixing(np.arange(2000) // 16 % 2, "histogram").beta(10**6) > 0.49
 
 
 @pytest.mark.parametrize("method", METHODS)

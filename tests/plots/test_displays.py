@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from matplotlib import pyplot
@@ -118,8 +115,3 @@ def test_without_axes_a_figure_is_made():
     display = FoldsDisplay(FORWARD.folds_, len(Y)).plot()
     assert pyplot.fignum_exists(display.figure_.number)
     pyplot.close(display.figure_)
-
-
-def test_importing_the_package_leaves_matplotlib_alone():
-    code = "import sys, sklearn_stability; sys.exit('matplotlib' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from report_cases import MIXING, MODELS, RANGE, RBF, fitted, rows
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -166,6 +167,8 @@ def test_selection_history():
     assert scores == list(fitted("search")[0].cv_results_["mean_test_score"])
     assert search["chosen"] == np.argmax(scores)
     assert [item["fold"] for item in report_on("forward tuned").selection] == [0, 1, 2, 3, 4]
+    model, X, y = fitted("search")
+    assert len(model_report(FrozenEstimator(model), X, y, 0.05, MIXING).selection) == 1
     assert "lam=0.01" in report_on("ridge cv").to_markdown()
 
 
@@ -237,15 +240,19 @@ def test_broken_json_is_refused():
 WITHOUT_EXTRAS = """
 import sys
 
+absent = ["pandas"]
+
 class Absent:
     def find_spec(self, name, *rest):
-        if name in ("matplotlib", "pandas"):
+        if name in absent:
             raise ModuleNotFoundError(name)
 
 sys.meta_path.insert(0, Absent())
 import numpy as np
 import sklearn_stability as ss
 
+assert "matplotlib" not in sys.modules
+absent.append("matplotlib")
 X = np.random.default_rng(0).uniform(size=(100, 1))
 model = ss.CertifiedKernelRidge(kernel="rbf", y_range=(0, 1)).fit(X, X[:, 0])
 report = ss.model_report(model, X, X[:, 0], 0.05, ss.mixing.IID())
