@@ -39,9 +39,9 @@ def ridge(workload):
 
 
 def any_lambda(workload):
-    for n_rows in 2000, 3000, 5000:
+    for n_rows in 2000, 4000, 10_000:
         X, y = load(workload, n_rows)
-        for lam in 1e-2, 1e-6, 1e-9:
+        for lam in (1e-2, 1e-6, 1e-9) if n_rows < 10_000 else (1e-6, 1e-9):
             ours, peer = (run(jobs.ridge, library, X, y, lam) for library in ("ours", "sklearn"))
             yield {
                 "rows": n_rows,

@@ -32,7 +32,7 @@ def measure(call):
     """Return the result, and the best time of up to five calls with the first call's memory."""
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, times, peak = resident("VmRSS"), [], None
-    while len(times) < 5 and sum(times) < 4:
+    while len(times) < 5 and sum(times) < 3:
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
