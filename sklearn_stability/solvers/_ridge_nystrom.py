@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from sklearn_stability._progress import progress_bar
 from sklearn_stability._typing import FloatArray, Matrix
@@ -118,7 +117,7 @@ def _normal_equations(
     with serial_blas():
         if not whiten_rows:
             normal, moment = whitener.T @ normal @ whitener, whitener.T @ moment
-        values, axes = linalg.eigh(normal.T, overwrite_a=True, driver="evd")
+        values, axes = np.linalg.eigh(normal)
     return np.maximum(values, 0), axes, moment
 
 

@@ -56,6 +56,7 @@ def exact_svm(
             gap, objective = descent.measure()
             converged = gap <= tol * objective
             setbacks += best is not None and not gap < best[0] / 2
+            descent.rough &= not setbacks
             if best is None or gap < best[0] or converged or descent.steps == max_iter:
                 best = gap, descent.coef.copy(), fitted
             if converged or setbacks >= _PATIENCE or not descent.can_go_on(limit):
@@ -82,7 +83,9 @@ class _Descent:
         self.residual = y.copy()
         self.steps = self.failures = self.failures_in_a_row = 0
         self.indefinite = False
-        self.rough = gram.kernel.name == "rbf" and len(y) > _SMALL_SET
+        # float32 kernel values leave this much noise in the residuals, of targets of size one.
+        noise = 1e-7 * np.sqrt(len(y)) * np.maximum(box.high, -box.low).max()
+        self.rough = bool(gram.kernel.name == "rbf" and len(y) > _SMALL_SET and noise < 1e-3)
         self.random = np.random.default_rng(0)
 
     def measure(self) -> tuple[float, float]:

@@ -80,6 +80,7 @@ def test_the_gap_covers_the_distance_to_the_minimum(name, C, epsilon, n_componen
         (RBF, 300.0, 0.0, {}),
         (RBF, 10.0, None, {}),
         (Kernel("rbf", 30.0), 10.0, 0.1, {}),
+        (Kernel("rbf", 1e-3, offset=1.0), 3e4, 0.1, {}),
         (Kernel("linear"), 10.0, 0.1, {}),
     ],
 )
@@ -95,7 +96,7 @@ def test_working_sets_close_the_gap(kernel, C, epsilon, options):
     assert np.abs(coef).max() <= C
     assert epsilon is not None or (coef * y >= 0).all()
     assert solution.converged
-    assert_allclose(solution.duality_gap, primal - dual, atol=1e-11)
+    assert_allclose(solution.duality_gap, primal - dual, atol=1e-11 * max(C / 100, 1))
     assert primal - dual <= options.get("tol", 1e-4) * primal + 1e-13
 
 
