@@ -21,11 +21,17 @@ class Source:
     ceiling: float
     #: Values further apart than this many steps are declared independent.
     memory: int = 24
+    station: str = ""
 
 
 SOURCES = {
     "kp": Source("kp_3hourly.csv.gz", "kp", 9, memory=216),
-    "jfk_humidity": Source("nyc_humidity_hourly_3stations.csv", "humid", 100),
+    **{
+        f"{name.lower()}_humidity": Source(
+            "nyc_humidity_hourly_3stations.csv", "humid", 100, station=name
+        )
+        for name in ("JFK", "EWR", "LGA")
+    },
     "wind": Source("kelmarsh_wind_hourly.csv", "capacity_factor", 1),
     "bike_humidity": Source("bike_hourly.csv", "hum", 1),
     "bike_counts": Source("bike_hourly.csv", "cnt", 1000),
@@ -44,8 +50,8 @@ def load_series(folder, name):
     """Return a series on its clock, scaled to [0, 1] by its declared range and clipped to it."""
     source = SOURCES[name]
     table = pd.read_csv(folder / source.file, parse_dates=["time"], index_col="time")
-    if "origin" in table:
-        table = table[table["origin"] == "JFK"]
+    if source.station:
+        table = table[table["origin"] == source.station]
     series = table[source.column].dropna()
     return (series[~series.index.duplicated()] / source.ceiling).clip(0, 1)
 

@@ -3,39 +3,15 @@
 python benchmarks/backtest.py --data DIR
 """
 
-import warnings
-
-import pandas as pd
-from _series import LAGS, SOURCES, load_rows, parser
+from _series import SOURCES, load_rows, parser
 
 from sklearn_stability import (
     CertifiedKernelRidge,
     CertifiedRegressor,
-    IncompleteWindowWarning,
     backtest,
-    make_lagged,
 )
 
 DELTA = 0.05
-
-
-def all_series(folder):
-    """Yield the name, X, y and declared rate of each series, with all three New York stations."""
-    for name in SOURCES:
-        X, y, mixing = load_rows(folder, name)
-        yield name, X, y, mixing
-        if name == "jfk_humidity":
-            for station in ("EWR", "LGA"):
-                yield f"{station.lower()}_humidity", *station_rows(folder, station), mixing
-
-
-def station_rows(folder, station):
-    source = SOURCES["jfk_humidity"]
-    table = pd.read_csv(folder / source.file, parse_dates=["time"], index_col="time")
-    series = table.loc[table["origin"] == station, source.column].dropna()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", IncompleteWindowWarning)
-        return make_lagged(series[~series.index.duplicated()] / source.ceiling, LAGS)
 
 
 def models():
@@ -51,7 +27,8 @@ if __name__ == "__main__":
     arguments.add_argument("--jobs", type=int, default=1)
     options = arguments.parse_args()
     print("| series | rows | method | breaches | clear | vacuous | mean bound | mean error |")
-    for name, X, y, mixing in all_series(options.data):
+    for name in SOURCES:
+        X, y, mixing = load_rows(options.data, name)
         for method, model in models().items():
             result = backtest(
                 model, X, y, DELTA, mixing, loss="absolute_error", n_jobs=options.jobs

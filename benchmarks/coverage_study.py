@@ -16,11 +16,11 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn_stability import (
     CertifiedClassifier,
     CertifiedKernelRidge,
+    CertifiedPerceptron,
     CertifiedRegressor,
     CertifiedSVC,
     CertifiedSVR,
 )
-from sklearn_stability.estimators import CertifiedPerceptron
 from sklearn_stability.losses import make_loss
 from sklearn_stability.mixing import IID
 

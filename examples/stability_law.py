@@ -10,8 +10,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from sklearn.svm import SVR
 
-from sklearn_stability import CertifiedKernelRidge, CertifiedSVR
-from sklearn_stability.diagnostics._stability import measure_stability
+from sklearn_stability import CertifiedKernelRidge, CertifiedSVR, measure_stability
 
 N_TEST = 50
 

@@ -2,10 +2,17 @@
 
 from sklearn_stability import bounds, losses, mixing
 from sklearn_stability.certificate import Assumption, Certificate
-from sklearn_stability.diagnostics import backtest, check_assumptions, check_series, estimate_mixing
+from sklearn_stability.diagnostics import (
+    backtest,
+    check_assumptions,
+    check_series,
+    estimate_mixing,
+    measure_stability,
+)
 from sklearn_stability.estimators import (
     CertifiedClassifier,
     CertifiedKernelRidge,
+    CertifiedPerceptron,
     CertifiedRegressor,
     CertifiedSVC,
     CertifiedSVR,
@@ -55,6 +62,7 @@ __all__ = [
     "CertifiedClassifier",
     "CertifiedKernelRidge",
     "CertifiedKernelRidgeCV",
+    "CertifiedPerceptron",
     "CertifiedRegressor",
     "CertifiedSVC",
     "CertifiedSVR",
@@ -80,6 +88,7 @@ __all__ = [
     "losses",
     "make_bound_scorer",
     "make_lagged",
+    "measure_stability",
     "mixing",
     "model_report",
     "observed_losses",

@@ -22,8 +22,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
-from sklearn_stability import CertifiedKernelRidge, CertifiedSVC, CertifiedSVR
-from sklearn_stability.diagnostics._stability import measure_stability
+from sklearn_stability import CertifiedKernelRidge, CertifiedSVC, CertifiedSVR, measure_stability
 
 RANGED = {"kernel": "rbf", "gamma": 1.0, "y_range": (0, 1)}
 
