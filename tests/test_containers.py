@@ -12,7 +12,7 @@ from kinds import KINDS, target_for
 from scipy import sparse
 from sklearn.base import clone
 
-from sklearn_stability import CertifiedKernelRidge, CertifiedSVC, CertifiedSVR
+from sklearn_stability import CertifiedKernelRidge, CertifiedPerceptron, CertifiedSVC, CertifiedSVR
 from sklearn_stability.mixing import IID
 
 NAMES = ["a", "b", "c"]
@@ -92,7 +92,9 @@ def test_same_result_and_the_caller_s_data_is_untouched(rows, kind, container):
 
 
 @pytest.mark.parametrize(
-    "model", [CertifiedKernelRidge(), CertifiedSVR(), CertifiedSVC()], ids=repr
+    "model",
+    [CertifiedKernelRidge(), CertifiedSVR(), CertifiedSVC(), CertifiedPerceptron()],
+    ids=repr,
 )
 @pytest.mark.parametrize(
     ("spoil", "cause"),
@@ -121,3 +123,12 @@ def test_columns_in_another_order_are_refused(rows, kind):
     assert list(model.feature_names_in_) == NAMES
     with pytest.raises(ValueError, match="feature names"):
         model.predict(X[NAMES[::-1]])
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_the_perceptron_makes_the_same_mistakes(rows, container):
+    X, y = rows[0][:80], target_for("svc", rows[1][:80])
+    held = [hold(values) for hold, values in zip(CONTAINERS[container], (X, y), strict=True)]
+    clean, found = (CertifiedPerceptron(gamma=1.0).fit(*data) for data in ((X, y), held))
+    np.testing.assert_allclose(found.decision_function(held[0]), clean.decision_function(X))
+    assert found.n_mistakes_ == clean.n_mistakes_

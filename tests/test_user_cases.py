@@ -16,6 +16,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVR
+from threadpoolctl import threadpool_limits
 
 from sklearn_stability import (
     CertificateError,
@@ -91,6 +92,16 @@ def test_a_norm_that_cancels_is_never_understated(rows, alpha):
         exact = mpmath.fsum(mpmath.fdot(model.dual_coef_, column) ** 2 for column in X.T)
     certificate = model.certificate(0.05, IID(), method="pac_bayes")
     assert certificate.parameters["squared_norm"] >= exact
+
+
+def test_sixteen_thousand_rows_on_two_threads():
+    X = np.random.default_rng(0).uniform(size=(16_000, 4))
+    y = np.sin(X.sum(axis=1))
+    with threadpool_limits(2):
+        coef = CertifiedKernelRidge(alpha=0.01, kernel="rbf").fit(X, y).dual_coef_
+    np.testing.assert_allclose(
+        rbf_kernel(X[::100], X) @ coef + 0.01 * coef[::100], y[::100], atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("model", MODELS[:2], ids=repr)
