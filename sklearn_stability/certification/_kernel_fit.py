@@ -94,13 +94,14 @@ class KernelFit(Recomputable):
         )
 
     def check_kernel(self) -> None:
-        """Refuse a user's kernel if the training rows refute that it is positive semi-definite."""
+        """Refuse a kernel that the training rows show not to be positive semi-definite."""
         if self._refutation:
             raise CertificateError(self._refutation)
 
     @cached_property
     def _refutation(self) -> str:
-        if self.limits.proved_semidefinite:
+        # Only for our own formulas is the rounding of each entry known.
+        if self.gram.built_in:
             return ""
         try:
             check_semidefinite(self.gram)

@@ -8,6 +8,7 @@ from sklearn_stability._checks import check_finite_array, check_number
 from sklearn_stability._time import count_rows
 from sklearn_stability._typing import Matrix
 from sklearn_stability.diagnostics._clock import Clock
+from sklearn_stability.diagnostics._conflicts import loss_conflict, overlap_conflict, range_conflict
 from sklearn_stability.diagnostics._examine import Examination
 from sklearn_stability.diagnostics._findings import AssumptionChecks
 from sklearn_stability.diagnostics._fitted import FittedRows, read_targets, row_losses
@@ -97,7 +98,13 @@ def check_assumptions(
         *Examination("losses", losses[:, None], False, ends, loss_clock, *shared).findings(),
     )
     slack = certificate.value - certificate.empirical_risk
-    return AssumptionChecks(findings, level, slack, (note, *_rate_notes(mixing)))
+    conflicts = (
+        range_conflict(certificate, targets),
+        loss_conflict(certificate, mixing, losses, None if difference else ends),
+        overlap_conflict(X, targets, mixing),
+    )
+    notes = note, *_rate_notes(mixing)
+    return AssumptionChecks(findings, level, slack, notes, tuple(filter(None, conflicts)))
 
 
 def check_series(

@@ -1,6 +1,5 @@
 """Replay history: certify at rolling origins, and see what error followed."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -15,8 +14,9 @@ from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import Request, certified_loss, issue
 from sklearn_stability.diagnostics._clock import Clock
+from sklearn_stability.diagnostics._conflicts import range_conflict
 from sklearn_stability.diagnostics._fitted import layers, read_targets, row_losses
-from sklearn_stability.diagnostics._variance import variance_inflation
+from sklearn_stability.diagnostics._variance import standard_error
 from sklearn_stability.estimators._folds import Fold, fit_fold, forward_folds
 from sklearn_stability.losses import Loss
 from sklearn_stability.mixing import Mixing
@@ -67,9 +67,15 @@ class BacktestResult:
     ----------
     origins : tuple of BacktestOrigin
         In time order.
+    estimator : str
+        What was refitted.
+    n_rows : int
+        The length of the series.
     """
 
     origins: tuple[BacktestOrigin, ...]
+    estimator: str
+    n_rows: int
 
     @property
     def bounds(self) -> FloatArray:
@@ -112,7 +118,8 @@ class BacktestResult:
     def to_dict(self) -> dict[str, Any]:
         """Return the origins as plain data."""
         origins = [asdict(o) | {"certificate": o.certificate.to_dict()} for o in self.origins]
-        return {"n_breaches": self.n_breaches, "origins": origins}
+        subject = {"estimator": self.estimator, "n_rows": self.n_rows}
+        return subject | {"n_breaches": self.n_breaches, "origins": origins}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "BacktestResult":
@@ -123,7 +130,9 @@ class BacktestResult:
                     **{**item, "certificate": Certificate.from_dict(item["certificate"])}
                 )
                 for item in data["origins"]
-            )
+            ),
+            data["estimator"],
+            data["n_rows"],
         )
 
 
@@ -203,7 +212,7 @@ def backtest(
         for fold in folds
     ]
     origins = run_parallel(_replay, tasks, n_jobs=n_jobs, verbose=verbose, description="Origins")
-    return BacktestResult(tuple(origins))
+    return BacktestResult(tuple(origins), " ".join(repr(estimator).split()), n_rows)
 
 
 def _replay(
@@ -226,17 +235,10 @@ def _replay(
     evidence, deployment = unwrap(model, request.loss)
     certificate = issue(evidence, request, deployment)
     loss = certified_loss(evidence, request.loss, deployment)
-    losses = row_losses(loss, predictions, read_targets(y[fold.test], len(fold.test), loss))
-    spread = _standard_error(losses, request.mixing, certificate.cap)
+    targets = read_targets(y[fold.test], len(fold.test), loss)
+    if conflict := range_conflict(certificate, targets):
+        raise ValueError(f"In the window from {start}, {conflict} Widen y_range, or clip y.")
+    losses = row_losses(loss, predictions, targets)
+    spread = standard_error(losses, request.mixing, certificate.cap)
     sizes = len(fold.train), len(fold.test)
     return BacktestOrigin(start, *sizes, certificate, float(losses.mean()), spread)
-
-
-def _standard_error(losses: FloatArray, mixing: Mixing, cap: float) -> float:
-    n, variance, width = len(losses), float(losses.var()), float(np.ptp(losses))
-    betas = mixing.beta(np.arange(1, n + 1))
-    inflation = float(variance_inflation(betas, variance / width**2 if variance else 0.25))
-    # A window no longer than the dependence shows nothing of its own spread.
-    if inflation >= n:
-        return cap / 2
-    return math.sqrt(variance * inflation / (n - inflation))

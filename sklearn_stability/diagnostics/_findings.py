@@ -70,17 +70,21 @@ class AssumptionChecks:
         The bound minus the measured loss, to set each finding's `effect` against.
     notes : tuple of str
         Which losses were used, and anything else that limits the findings.
+    conflicts : tuple of str
+        Plain contradictions of the certificate: targets outside the range, later losses clearly
+        above the bound, or overlapping lags that the rate ignores.
     """
 
     findings: tuple[Finding, ...]
     level: float
     slack: float | None = None
     notes: tuple[str, ...] = ()
+    conflicts: tuple[str, ...] = ()
 
     @property
     def refuted(self) -> bool:
-        """Whether any test refuted the assumptions. False does not mean that they hold."""
-        return any(finding.refuted for finding in self.findings)
+        """Whether anything refuted the assumptions. False does not mean that they hold."""
+        return bool(self.conflicts) or any(finding.refuted for finding in self.findings)
 
     def __getitem__(self, key: tuple[str, str]) -> Finding:
         by_key = {(finding.check, finding.subject): finding for finding in self.findings}
@@ -90,6 +94,7 @@ class AssumptionChecks:
 
     def __str__(self) -> str:
         lines = [f"[{finding.verdict}] {finding}" for finding in self.findings]
+        lines += [f"[{REFUTED}] {conflict}" for conflict in self.conflicts]
         return "\n".join([*lines, *self.notes, CANNOT_PROVE])
 
     def to_dict(self) -> dict[str, Any]:
@@ -100,4 +105,6 @@ class AssumptionChecks:
     def from_dict(cls, data: Mapping[str, Any]) -> "AssumptionChecks":
         """Undo `to_dict`."""
         findings = tuple(Finding(**item) for item in data["findings"])
-        return cls(findings, data["level"], data["slack"], tuple(data["notes"]))
+        return cls(
+            findings, data["level"], data["slack"], tuple(data["notes"]), tuple(data["conflicts"])
+        )

@@ -108,16 +108,20 @@ class FittedRows:
     def features_differ(self, X: Matrix) -> str:
         """Predict a sample of rows again, and say if the fit's own predictions do not come back."""
         *wrappers, core = layers(self.estimator)
-        start = int(self.fold_ends[-2]) if len(self.fold_ends) > 1 else 0
-        probes = np.unique(np.linspace(start, len(self.rows) - 1, _N_PROBES).astype(np.int64))
+        probes = np.unique(np.linspace(0, len(self.rows) - 1, _N_PROBES).astype(np.int64))
         sample = take_rows(X, self.rows[probes])
         for wrapper in wrappers:
             if isinstance(wrapper, Pipeline) and len(wrapper) > 1:
                 sample = wrapper[:-1].transform(sample)
         own, is_label = _own_predictions(core)[probes], isinstance(self.loss, ZeroOne)
         if self.out_of_fold:
-            model = core.estimators_[-1]
-            again = np.asarray(model.predict(features_for(model, sample, core.folds_[-1][0])))
+            folds = np.searchsorted(self.fold_ends, probes, side="right")
+            again = np.concatenate(
+                [
+                    _fold_predictions(core, fold, take_rows(sample, np.flatnonzero(folds == fold)))
+                    for fold in np.unique(folds).tolist()
+                ]
+            )
             again = again if is_label else core.evidence_.target.clip(again)
         else:
             again = core.predict(sample)
@@ -130,6 +134,12 @@ class FittedRows:
             f"on {differ.sum()} of {len(probes)} rows tried, X does not give the predictions that "
             "the fit recorded"
         )
+
+
+def _fold_predictions(core: Any, fold: int, X: Matrix) -> NDArray[Any]:
+    model = core.estimators_[fold]
+    predictions = np.asarray(model.predict(features_for(model, X, core.folds_[fold][0])))
+    return predictions.reshape(len(predictions), -1)
 
 
 def _own_predictions(core: Any) -> NDArray[Any]:

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state, indexable
 
 from sklearn_stability._checks import check_count, check_number, check_option
 from sklearn_stability._time import count_rows
 from sklearn_stability._typing import FloatArray, IntArray, Matrix
 from sklearn_stability.diagnostics._refits import Change, Experiment, proved_limits
+from sklearn_stability.estimators._folds import final_step
 from sklearn_stability.estimators._kernel_model import KernelModel
 from sklearn_stability.losses import Loss
 from sklearn_stability.solvers import run_parallel
@@ -155,6 +157,11 @@ def measure_stability(
     block_size = check_count(block_size, "block_size")
     if y is None:
         raise ValueError("y must hold a target for each row of X, got None.")
+    if isinstance(final_step(estimator), FrozenEstimator):
+        raise ValueError(
+            "estimator is frozen, so no refit could change it. Pass the estimator inside the "
+            "FrozenEstimator."
+        )
     X, y = indexable(X, y)
     n_all = count_rows(X)
     n_rows = n_all - _count_test_rows(test_size, n_all)

@@ -1,9 +1,12 @@
 """How far a declared rate lets dependence inflate the variance of a sum."""
 
+import math
+
 import numpy as np
 
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.bounds._grids import integer_grid
+from sklearn_stability.mixing import Mixing
 
 
 def variance_inflation(
@@ -30,3 +33,14 @@ def variance_inflation(
     sums = np.array([1 + 2 * correlations[stride - 1 :: stride].sum() for stride in strides])
     split = (np.add.outer(shifts, strides) * sums).min(axis=-1)
     return np.asarray(np.minimum(split, 2 * np.asarray(shifts) + sums[0]))
+
+
+def standard_error(losses: FloatArray, mixing: Mixing, cap: float) -> float:
+    """Return the largest standard error of the mean loss that the rate allows."""
+    n, variance, width = len(losses), float(losses.var()), float(np.ptp(losses))
+    betas = mixing.beta(np.arange(1, n + 1))
+    inflation = float(variance_inflation(betas, variance / width**2 if variance else 0.25))
+    # A window no longer than the dependence shows nothing of its own spread.
+    if inflation >= n:
+        return cap / 2
+    return math.sqrt(variance * inflation / (n - inflation))

@@ -168,7 +168,7 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
     def mistake_certificate(
         self, comparator: Any = None, *, margin: float | None = None, n_components: int = 1000
     ) -> MistakeBound:
-        """Bound the mistakes on the rows seen, in their order or in any other.
+        """Bound the mistakes on the rows seen, over as many passes, in their order or any other.
 
         Parameters
         ----------

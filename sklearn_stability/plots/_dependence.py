@@ -136,16 +136,20 @@ class MixingDisplay(Display):
         series: Matrix,
         mixing: Mixing,
         *,
-        methods: Iterable[str] = METHODS,
+        methods: Iterable[str] | None = None,
         max_lag: int | None = None,
         times: Matrix = None,
         ax: Any = None,
     ) -> "MixingDisplay":
         """Draw the series' declared rate, not windowed, beside those of `estimate_mixing`.
 
+        By default, all methods that suit the series are drawn.
         The default `max_lag` is a tenth of the series, up to 1,000.
         """
         check_mixing(mixing)
+        if methods is None:
+            labels = isinstance(np.asarray(series).flat[0], str)
+            methods = [name for name in METHODS if not (labels and name == "gaussian_ar")]
         names = [methods] if isinstance(methods, str) else methods
         rates = {name: estimate_mixing(series, name, times=times) for name in names}
         last = min(len(series) // 10, 1000) if max_lag is None else check_count(max_lag, "max_lag")

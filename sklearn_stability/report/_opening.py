@@ -27,6 +27,10 @@ def opening(report: ModelReport) -> list[Block]:
         claim = f"Some inputs were read from the data, so this is not established: “{claim}”"
     blocks: list[Block] = [Banner(*_headline(report), claim)]
     warnings = [*certificate.caveats, *report.doubts]
+    if all(finding.verdict == NOT_TESTED for finding in report.checks.findings):
+        warnings.append(
+            "No assumption could be tested: the rows are too few for the declared rate."
+        )
     if report.backtest and report.backtest.n_breaches and not report.backtest.n_clear_breaches:
         warnings.append(f"Back-test: {report.backtest}")
     return [*blocks, Bullets(warnings)] if warnings else blocks

@@ -79,6 +79,7 @@ class ModelReport:
         if self.data["mismatch"]:
             doubts.append(f"These may not be the rows of the fit: {self.data['mismatch']}.")
         doubts += [str(finding) for finding in self.checks.findings if finding.refuted]
+        doubts += self.checks.conflicts
         if self.backtest is not None and self.backtest.n_clear_breaches:
             doubts.append(f"Back-test: {self.backtest}")
         return tuple(doubts)

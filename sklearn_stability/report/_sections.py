@@ -147,6 +147,7 @@ def _backtest(result: BacktestResult) -> list[Block]:
             f"{first.delta:g} and {first.parameters['mixing_label']}. {result} The bound is on the "
             "expected loss, so one window can exceed it by chance."
         ),
+        Paragraph(f"It was run on {result.n_rows:,} rows, with {result.estimator}."),
         Plot(BacktestDisplay(result), "Each origin's bound, and the error that followed."),
         Table(("Origin", "Rows fitted", "Bound", "Error", "Outcome"), "wnnnw", rows, breaches),
     ]
@@ -182,7 +183,7 @@ def _provenance(report: ModelReport) -> list[Block]:
         "Rows": f"{data['n_rows']:,}",
         "Features": count and f"{count:,}{': ' if listed else ''}{listed}",
         "Target": ", ".join(data["target_names"] or []),
-        "Span": span,
+        "Span (UTC, if zoned)": span,
         "Step": data["step"] or (data["first"] and "irregular"),
         "Holes": _holes(data),
         "Repeated times": data["n_repeated_times"] and f"{data['n_repeated_times']:,}",

@@ -144,9 +144,10 @@ def test_no_limit_where_the_proof_does_not_apply(rows, model, cause):
     assert cause in measured.no_limit_because
 
 
-def test_a_frozen_model_is_left_alone(rows):
+def test_a_frozen_model_is_refused_and_left_alone(rows):
     model = CertifiedKernelRidge(lam=0.1, **RANGED).fit(*rows)
-    assert measure_stability(FrozenEstimator(model), *rows, starts=[0]).uniform == 0
+    with pytest.raises(ValueError, match="frozen"):
+        measure_stability(FrozenEstimator(model), *rows, starts=[0])
     assert model.lam == 0.1
 
 
