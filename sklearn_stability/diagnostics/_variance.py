@@ -39,7 +39,9 @@ def standard_error(losses: FloatArray, mixing: Mixing, cap: float) -> float:
     """Return the largest standard error of the mean loss that the rate allows."""
     n, variance, width = len(losses), float(losses.var()), float(np.ptp(losses))
     betas = mixing.beta(np.arange(1, n + 1))
-    inflation = float(variance_inflation(betas, variance / width**2 if variance else 0.25))
+    inflation = float(
+        variance_inflation(betas, variance / width**2 if variance * width**2 else 0.25)
+    )
     # A window no longer than the dependence shows nothing of its own spread.
     if inflation >= n:
         return cap / 2

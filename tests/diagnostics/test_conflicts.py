@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression
 
 from sklearn_stability import (
@@ -75,3 +76,9 @@ def test_labels_are_plotted_with_the_methods_that_suit_them():
     display = MixingDisplay.from_series(np.where(X[:, 0] > 0.5, "up", "down"), IID())
     assert set(display.estimates) == {"markov", "histogram"}
     display.figure_.clear()
+
+
+def test_constant_losses_are_no_conflict():
+    y = np.full(2400, 0.1)
+    fitted = model().set_params(estimator=DummyRegressor(strategy="constant", constant=0.4))
+    assert not check_assumptions(fitted.fit(X, y), X, y, 0.05, IID()).refuted
