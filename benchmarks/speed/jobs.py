@@ -28,11 +28,11 @@ def resident(field):
     return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024e-6
 
 
-def measure(call):
-    """Return the result, and the best time of up to five calls with the first call's memory."""
+def measure(call, repeats=5):
+    """Return the result, and the best time of up to `repeats` calls with the first call's memory."""
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, times, peak = resident("VmRSS"), [], None
-    while len(times) < 5 and sum(times) < 3:
+    while len(times) < repeats and sum(times) < 3:
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
@@ -144,7 +144,8 @@ def nystrom(model_name, X, y, lam, memory):
     )
     request = {"delta": 0.05, "mixing": MDependent(memory).windowed(8), "loss": "absolute_error"}
     _, fit = measure(lambda: model.fit(X, y))
-    certificate, pac_bayes = measure(lambda: model.certificate(method="pac_bayes", **request))
+    # Only once, since the model keeps the work for later certificates.
+    certificate, pac_bayes = measure(lambda: model.certificate(method="pac_bayes", **request), 1)
     fit.error, pac_bayes.bound = certificate.empirical_risk, certificate.value
     if not is_ridge:
         return fit, pac_bayes, None
