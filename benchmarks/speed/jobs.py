@@ -29,7 +29,7 @@ def resident(field):
 
 
 def measure(call, repeats=5):
-    """Return the result, and the best time of up to `repeats` calls with the first call's memory."""
+    """Return the result, the best time of up to `repeats` calls, and the first one's memory."""
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, times, peak = resident("VmRSS"), [], None
     while len(times) < repeats and sum(times) < 3:
