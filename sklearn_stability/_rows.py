@@ -27,3 +27,16 @@ def take_columns(kernel_matrix: Matrix, columns: IntArray) -> Matrix:
     """Return the columns of a precomputed kernel that belong to some training rows."""
     matrix = kernel_matrix.tocsr() if sparse.issparse(kernel_matrix) else np.asarray(kernel_matrix)
     return matrix[:, columns]
+
+
+def spread_rows(n_rows: int, count: int) -> IntArray:
+    """Return one row from each of `count` equal stretches, or all rows if there are fewer.
+
+    The place within a stretch follows the golden ratio, so no period of a series can alias with it.
+    """
+    if count >= n_rows:
+        return np.arange(n_rows)
+    edges = np.arange(count + 1) * n_rows // count
+    places = (np.arange(1, count + 1) * (np.sqrt(5) - 1) / 2) % 1
+    rows: IntArray = edges[:-1] + (places * np.diff(edges)).astype(np.int64)
+    return rows

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
 
+from sklearn_stability._parallel import run_parallel
 from sklearn_stability._time import count_rows
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.certificate import Certificate
@@ -21,7 +22,6 @@ from sklearn_stability.estimators._folds import Fold, fit_fold, forward_folds
 from sklearn_stability.losses import Loss
 from sklearn_stability.mixing import Mixing
 from sklearn_stability.model_selection._certify import unwrap
-from sklearn_stability.solvers import run_parallel
 
 
 @dataclass(frozen=True)

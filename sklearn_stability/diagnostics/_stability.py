@@ -12,13 +12,13 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state, indexable
 
 from sklearn_stability._checks import check_count, check_number, check_option
+from sklearn_stability._parallel import run_parallel
 from sklearn_stability._time import count_rows
 from sklearn_stability._typing import FloatArray, IntArray, Matrix
 from sklearn_stability.diagnostics._refits import Change, Experiment, proved_limits
 from sklearn_stability.estimators._folds import final_step
 from sklearn_stability.estimators._kernel_model import KernelModel
 from sklearn_stability.losses import Loss
-from sklearn_stability.solvers import run_parallel
 
 
 @dataclass(frozen=True, eq=False)

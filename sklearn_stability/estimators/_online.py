@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from sklearn_stability._threads import spans
 from sklearn_stability._typing import FloatArray
 from sklearn_stability.kernels import Gram
-from sklearn_stability.kernels._threads import spans
 
 #: A score this small beside the sum of its terms' sizes counts as zero. Otherwise rounding, which
 #: depends on how the rows were cut into pieces, would decide what happens at an exact tie.

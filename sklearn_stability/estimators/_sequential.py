@@ -15,6 +15,7 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
+from sklearn_stability._parallel import run_parallel
 from sklearn_stability._time import count_rows
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.certification import (
@@ -31,7 +32,6 @@ from sklearn_stability.estimators._folds import (
 )
 from sklearn_stability.estimators._inputs import all_or_nothing, validate_labels, validate_targets
 from sklearn_stability.estimators._svr import CertifiedSVR
-from sklearn_stability.solvers import run_parallel
 from sklearn_stability.target import TargetRange
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import cholesky, eigh, lapack, solve_triangular
 
+from sklearn_stability._rows import spread_rows
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.kernels._gram import Gram
@@ -43,7 +44,7 @@ class PrincipalAxes:
         sample = spread_rows(m, 8 * rank)
         columns = self._gram.block(sample, self._pivots).T
         coordinates = solve_triangular(factor, columns, trans="T", overwrite_b=True)
-        energies, rotation = eigh(coordinates @ coordinates.T * (m / len(sample)), driver="evd")
+        energies, rotation = np.linalg.eigh(coordinates @ coordinates.T * (m / len(sample)))
         return solve_triangular(factor, rotation) * (1 - 1e-9), np.maximum(energies, 0.0)
 
     def blocks(self) -> Iterator[tuple[slice, FloatArray, FloatArray]]:
@@ -58,13 +59,6 @@ class PrincipalAxes:
             if np.any(squares.sum(axis=1) > diagonal * (1 + 1e-6)):
                 raise _not_semidefinite("a row is longer along some axes than K(x, x) allows")
             yield rows, diagonal, squares
-
-
-def spread_rows(n_rows: int, count: int) -> IntArray:
-    """Return about `count` positions, spread by the golden ratio so that no season is missed."""
-    if count >= n_rows:
-        return np.arange(n_rows)
-    return np.unique((np.arange(count) * (np.sqrt(5) - 1) / 2 % 1 * n_rows).astype(np.int64))
 
 
 def check_semidefinite(gram: Gram) -> None:

@@ -6,9 +6,9 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from scipy import sparse
 
+from sklearn_stability._threads import map_threads, spans
 from sklearn_stability._typing import FloatArray, IntArray, Matrix
 from sklearn_stability.kernels._formulas import TILE, Formula, Tiles, check_finite, dense
-from sklearn_stability.kernels._threads import map_threads, spans
 
 Index: TypeAlias = slice | IntArray
 Result = TypeVar("Result")

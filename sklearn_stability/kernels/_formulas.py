@@ -11,9 +11,9 @@ from sklearn.metrics import pairwise
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from sklearn_stability._checks import check_option
+from sklearn_stability._threads import spans
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.kernels._kernel import Kernel
-from sklearn_stability.kernels._threads import spans
 
 EPS = 2.0**-52
 #: Entries in a tile: few enough to stay in cache, enough to hide the interpreter's overhead.

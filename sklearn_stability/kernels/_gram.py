@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from sklearn_stability._threads import map_threads, spans
 from sklearn_stability._typing import FloatArray, IntArray, Matrix
 from sklearn_stability.kernels._columns import Columns, Index, entries, positions
 from sklearn_stability.kernels._formulas import EPS, Formula, NamedFormula, check_finite, dense
 from sklearn_stability.kernels._kernel import Kernel
 from sklearn_stability.kernels._rbf import RBFFormula
-from sklearn_stability.kernels._threads import map_threads, spans
 
 _PANEL = 512
 

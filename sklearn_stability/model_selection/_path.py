@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from sklearn_stability._checks import check_finite_array
+from sklearn_stability._parallel import run_parallel
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import Request, issue, measured_loss
@@ -20,7 +21,6 @@ from sklearn_stability.losses import Loss
 from sklearn_stability.mixing import Mixing
 from sklearn_stability.model_selection._certify import unwrap
 from sklearn_stability.model_selection._observed import observed_losses
-from sklearn_stability.solvers import run_parallel
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ from sklearn.utils import get_tags, indexable
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_stability._checks import check_option
+from sklearn_stability._parallel import run_parallel
 from sklearn_stability._rows import take_rows
 from sklearn_stability._time import count_rows
 from sklearn_stability._typing import FloatArray, IntArray, Matrix
@@ -32,7 +33,6 @@ from sklearn_stability.losses import Loss, make_loss
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.model_selection._path import certify_path, check_lams
 from sklearn_stability.model_selection._split import GapTimeSeriesSplit
-from sklearn_stability.solvers import run_parallel
 
 
 class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, BaseEstimator):

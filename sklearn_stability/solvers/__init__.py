@@ -1,6 +1,5 @@
 """Solvers: arrays in, coefficients and a duality gap out."""
 
-from sklearn_stability.solvers._parallel import run_parallel
 from sklearn_stability.solvers._resources import DEFAULT_MEMORY_BUDGET, MemoryBudgetError, Resources
 from sklearn_stability.solvers._ridge import solve_ridge, solve_ridge_path
 from sklearn_stability.solvers._solution import Solution
@@ -11,7 +10,6 @@ __all__ = [
     "MemoryBudgetError",
     "Resources",
     "Solution",
-    "run_parallel",
     "solve_hinge",
     "solve_ridge",
     "solve_ridge_path",

@@ -5,10 +5,10 @@ from scipy import linalg
 from scipy.linalg import lapack
 
 from sklearn_stability._progress import progress_bar
+from sklearn_stability._rows import spread_rows
+from sklearn_stability._threads import map_threads, spans
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.kernels import Gram
-from sklearn_stability.kernels._threads import map_threads, spans
-from sklearn_stability.solvers._nystrom import spread_rows
 from sklearn_stability.solvers._triangle import Triangle, times
 
 #: Of the residual, relative to the targets.

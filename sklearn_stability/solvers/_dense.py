@@ -6,9 +6,9 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 
+from sklearn_stability._threads import serial_blas
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.kernels._formulas import EPS
-from sklearn_stability.kernels._threads import serial_blas
 
 
 def solve_by_tridiagonal(

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
+from sklearn_stability._threads import serial_blas, thread_count
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.kernels import Gram
 from sklearn_stability.kernels._formulas import EPS
-from sklearn_stability.kernels._threads import serial_blas, thread_count
 
 #: Rows in a block of K[:, centres].
 BLOCK_ROWS = 2048
@@ -18,19 +18,6 @@ def working_floats(n_rows: int, n_centres: int) -> int:
     """Return the memory for the square matrices and for the blocks that threads work on."""
     threads = min(thread_count(), -(-n_rows // BLOCK_ROWS))
     return n_centres * ((5 + 2 * threads) * n_centres + 2 * threads * min(n_rows, BLOCK_ROWS))
-
-
-def spread_rows(n_rows: int, count: int) -> IntArray:
-    """Return one row from each of `count` equal stretches, or all rows if there are fewer.
-
-    The place within a stretch follows the golden ratio, so no period of a series can alias with it.
-    """
-    if count >= n_rows:
-        return np.arange(n_rows)
-    edges = np.arange(count + 1) * n_rows // count
-    places = (np.arange(1, count + 1) * (np.sqrt(5) - 1) / 2) % 1
-    rows: IntArray = edges[:-1] + (places * np.diff(edges)).astype(np.int64)
-    return rows
 
 
 @dataclass(frozen=True)

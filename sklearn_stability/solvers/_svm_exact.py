@@ -8,10 +8,10 @@ them is soon undone. Running residuals steer the search; only recomputed ones ca
 import numpy as np
 
 from sklearn_stability._progress import progress_bar
+from sklearn_stability._threads import spans
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.kernels import Gram
 from sklearn_stability.kernels._formulas import EPS
-from sklearn_stability.kernels._threads import spans
 from sklearn_stability.solvers._box import Box
 from sklearn_stability.solvers._resources import Resources
 from sklearn_stability.solvers._solution import Solution

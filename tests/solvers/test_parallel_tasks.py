@@ -6,8 +6,9 @@ import pytest
 from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_info
 
+from sklearn_stability._parallel import run_parallel
 from sklearn_stability.kernels import Gram, Kernel
-from sklearn_stability.solvers import Resources, run_parallel, solve_ridge, solve_svr
+from sklearn_stability.solvers import Resources, solve_ridge, solve_svr
 
 
 def blas_threads():

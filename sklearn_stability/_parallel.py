@@ -8,7 +8,7 @@ from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
 from sklearn_stability._progress import progress_bar
-from sklearn_stability.kernels._threads import on_one_core, serial_blas
+from sklearn_stability._threads import on_one_core, serial_blas
 
 Result = TypeVar("Result")
 
