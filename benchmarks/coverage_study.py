@@ -53,6 +53,16 @@ CASES = {
     "pac_bayes, ridge": Case(
         "pac_bayes", 1000, lambda g: CertifiedKernelRidge(lam=1e-3, gamma=g, **SHARED)
     ),
+    # With more rows the bound is far below the cap, so that covering means something.
+    "pac_bayes, Nyström ridge": Case(
+        "pac_bayes",
+        8000,
+        lambda g: CertifiedKernelRidge(lam=1e-3, gamma=g, n_components=10, **SHARED),
+        processes={
+            "coin repeated 50 times": RepeatedCoin(50),
+            "sticky chain": PROCESSES["sticky chain"],
+        },
+    ),
     "sequential, neighbours": Case("sequential", 2000, _sequential),
     "stability, SVC": Case(
         "stability",

@@ -39,7 +39,6 @@ def from_data(certificate):
         ({"kernel": (2.0 * gp.RBF() + gp.Matern() * gp.RationalQuadratic()) ** 2}, 9),
         ({"kernel": gp.DotProduct(), "kappa": 2}, 4),
     ],
-    ids=str,
 )
 def test_kappa_comes_from_the_kernel(rows, params, squared):
     model = ridge(**params).fit(*rows)
@@ -177,7 +176,6 @@ def test_a_vacuous_bound_warns_and_is_not_cut(rows):
         lambda a, b: 1 - np.sum((a - b) ** 2) ** 2,
         lambda a, b: a @ b + 0.01 * a[0],
     ],
-    ids=str,
 )
 def test_indefinite_kernels_fit_but_are_refused(rows, kernel):
     model = ridge(kernel=kernel, lam=10).fit(rows[0][:60], rows[1][:60])

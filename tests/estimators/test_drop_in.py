@@ -52,7 +52,6 @@ def test_every_parameter_and_attribute_is_there(rows, ours, theirs):
         {"kernel": 2.0 * RBF(0.5) + Matern(nu=1.5)},
         {"kernel": row_kernel, "kernel_params": {"scale": 2.0}},
     ],
-    ids=str,
 )
 @pytest.mark.parametrize("weighted", [False, True])
 def test_ridge_matches_kernel_ridge(rows, params, weighted):
@@ -96,7 +95,6 @@ def test_ridge_centres_clips_and_penalises_its_intercept(rows):
         {"kernel": "sigmoid", "gamma": 0.1},
         {"kernel": laplacian_kernel},
     ],
-    ids=str,
 )
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
 def test_free_intercept_is_svr(rows, params, container):
@@ -190,7 +188,6 @@ def test_weights_equal_repeated_rows(rows, model):
         (CertifiedSVR(y_range=(0, np.inf)), "y_range holds"),
         (CertifiedSVR(y_range=1), "y_range must"),
     ],
-    ids=str,
 )
 def test_bad_parameters_are_named(rows, model, message):
     with pytest.raises(ValueError, match=message):
