@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from sklearn_stability._checks import check_number, check_option
@@ -140,3 +141,10 @@ def make_loss(loss: str | Loss, epsilon: float = 0.0) -> Loss:
         return loss
     by_name = {item.name: item for item in losses}
     return by_name[check_option(loss, "loss", by_name)]
+
+
+def row_losses(loss: Loss, predictions: Any, targets: NDArray[Any]) -> FloatArray:
+    """Return each row's loss, averaged over the outputs, which are the columns of `targets`."""
+    predictions = np.asarray(predictions).reshape(targets.shape)
+    wrong = predictions != targets if isinstance(loss, ZeroOne) else loss(predictions - targets)
+    return np.asarray(wrong.mean(axis=1), dtype=np.float64)

@@ -11,8 +11,8 @@ from sklearn_stability.diagnostics._clock import Clock
 from sklearn_stability.diagnostics._conflicts import loss_conflict, overlap_conflict, range_conflict
 from sklearn_stability.diagnostics._examine import Examination
 from sklearn_stability.diagnostics._findings import AssumptionChecks
-from sklearn_stability.diagnostics._fitted import FittedRows, read_targets, row_losses
-from sklearn_stability.losses import Loss, ZeroOne
+from sklearn_stability.diagnostics._fitted import FittedRows, read_targets
+from sklearn_stability.losses import Loss, ZeroOne, row_losses
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.model_selection import certify, observed_losses
 

@@ -16,10 +16,10 @@ from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import Request, certified_loss, issue
 from sklearn_stability.diagnostics._clock import Clock
 from sklearn_stability.diagnostics._conflicts import range_conflict
-from sklearn_stability.diagnostics._fitted import layers, read_targets, row_losses
+from sklearn_stability.diagnostics._fitted import layers, read_targets
 from sklearn_stability.diagnostics._variance import standard_error
 from sklearn_stability.estimators._folds import Fold, fit_fold, forward_folds
-from sklearn_stability.losses import Loss
+from sklearn_stability.losses import Loss, row_losses
 from sklearn_stability.mixing import Mixing
 from sklearn_stability.model_selection._certify import unwrap
 

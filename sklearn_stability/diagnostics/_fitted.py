@@ -12,10 +12,10 @@ from sklearn.pipeline import Pipeline
 
 from sklearn_stability._checks import check_finite_array
 from sklearn_stability._rows import take_rows
-from sklearn_stability._typing import FloatArray, IntArray, Matrix
+from sklearn_stability._typing import IntArray, Matrix
 from sklearn_stability.certification import certified_loss
 from sklearn_stability.estimators._folds import features_for
-from sklearn_stability.losses import Loss, ZeroOne
+from sklearn_stability.losses import Loss, ZeroOne, row_losses
 from sklearn_stability.model_selection._certify import unwrap
 from sklearn_stability.model_selection._search_cost import is_search
 
@@ -46,13 +46,6 @@ def read_targets(y: Any, n_rows: int, loss: Loss, name: str = "y") -> NDArray[An
         )
     values = values.reshape(n_rows, -1)
     return values if isinstance(loss, ZeroOne) else check_finite_array(values, name, ndim=2)
-
-
-def row_losses(loss: Loss, predictions: Any, targets: NDArray[Any]) -> FloatArray:
-    """Return each row's loss, averaged over the outputs."""
-    predictions = np.asarray(predictions).reshape(targets.shape)
-    wrong = predictions != targets if isinstance(loss, ZeroOne) else loss(predictions - targets)
-    return np.asarray(wrong.mean(axis=1), dtype=np.float64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone, is_classifier
-from sklearn.pipeline import Pipeline
 
 from sklearn_stability._checks import check_finite_array
 from sklearn_stability._rows import take_rows
@@ -14,11 +13,11 @@ from sklearn_stability._typing import FloatArray, IntArray, Matrix
 from sklearn_stability.bounds import solver_term
 from sklearn_stability.certificate import FROM_DATA
 from sklearn_stability.estimators import CertifiedSVC
-from sklearn_stability.estimators._folds import features_for
+from sklearn_stability.estimators._folds import features_for, final_step
 from sklearn_stability.estimators._kernel_model import KernelModel
 from sklearn_stability.estimators._sequential import _own_epsilon
 from sklearn_stability.exceptions import CertificateError
-from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne, make_loss
+from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne, make_loss, row_losses
 from sklearn_stability.model_selection._certify import unwrap
 from sklearn_stability.target import TargetRange
 
@@ -63,7 +62,7 @@ class Experiment:
     ) -> tuple["Experiment", Any]:
         """Fit the unperturbed model, and return it too."""
         model, before = _fit(estimator, X, y, np.arange(n_rows))
-        last = _last_step(model)
+        last = final_step(model)
         margin = float(last.margin) if isinstance(last, CertifiedSVC) and loss is None else None
         default = ZeroOne() if is_classifier(model) else AbsoluteError()
         if loss is None:
@@ -94,7 +93,7 @@ class Experiment:
             of_risk=abs(float(fresh.mean())),
             largest=float(np.abs(shifts).max()),
             score=score,
-            duality_gap=getattr(_last_step(model), "duality_gap_", 0.0),
+            duality_gap=getattr(final_step(model), "duality_gap_", 0.0),
         )
 
     def _possible_targets(self) -> tuple[NDArray[Any], ...]:
@@ -111,11 +110,10 @@ class Experiment:
     def _losses(self, outputs: Outputs, y: NDArray[Any]) -> FloatArray:
         if self.margin and outputs.scores is not None:
             losses = np.clip(1 - y * outputs.scores[:, np.newaxis] / self.margin, 0, 1)
-        elif isinstance(self.loss, ZeroOne):
-            losses = outputs.predictions != y
-        else:
-            losses = self.loss(outputs.predictions - y)
-        return np.asarray(losses.mean(axis=1))
+            return np.asarray(losses.mean(axis=1))
+        return row_losses(
+            self.loss, outputs.predictions, np.broadcast_to(y, outputs.predictions.shape)
+        )
 
 
 def _fit(estimator: Any, X: Matrix, y: Any, rows: IntArray) -> tuple[Any, Outputs]:
@@ -133,12 +131,6 @@ def _fit(estimator: Any, X: Matrix, y: Any, rows: IntArray) -> tuple[Any, Output
     return model, Outputs(predictions, scores, np.asarray(model.classes_).tolist())
 
 
-def _last_step(model: Any) -> Any:
-    while isinstance(model, Pipeline):
-        model = model.steps[-1][1]
-    return model
-
-
 class ProvedLimits(NamedTuple):
     """β̂ and the solver's share, or why there are none."""
 
@@ -149,7 +141,7 @@ class ProvedLimits(NamedTuple):
 
 def proved_limits(model: Any, experiment: Experiment, duality_gap: float) -> ProvedLimits:
     """Return β̂ only if the stability proof covers the whole fitted model, wrappers included."""
-    last, loss, margin = _last_step(model), experiment.loss, experiment.margin
+    last, loss, margin = final_step(model), experiment.loss, experiment.margin
     if not isinstance(last, KernelModel):
         return ProvedLimits(f"The stability theorems do not cover {type(last).__name__}.")
     if is_classifier(last) and not margin:

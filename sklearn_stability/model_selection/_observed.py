@@ -7,7 +7,7 @@ import numpy as np
 from sklearn_stability._checks import check_finite_array
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.certification import certified_loss
-from sklearn_stability.losses import Loss, ZeroOne
+from sklearn_stability.losses import Loss, ZeroOne, row_losses
 from sklearn_stability.model_selection._certify import unwrap
 
 
@@ -38,8 +38,7 @@ def observed_losses(
         raise ValueError(
             f"y has shape {actual.shape}, but the predictions have {predictions.shape}."
         )
-    actual = actual.reshape(predictions.shape)
-    if isinstance(cost, ZeroOne):
-        return np.asarray(predictions != actual, dtype=np.float64)
-    errors = predictions - check_finite_array(actual, "y", ndim=actual.ndim)
-    return np.asarray(cost(errors).reshape(len(errors), -1).mean(axis=1))
+    actual = actual.reshape(len(predictions), -1)
+    if not isinstance(cost, ZeroOne):
+        actual = check_finite_array(actual, "y", ndim=2)
+    return row_losses(cost, predictions, actual)

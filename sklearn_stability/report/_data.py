@@ -10,8 +10,8 @@ from scipy.optimize import minimize_scalar
 
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.diagnostics._clock import Clock
-from sklearn_stability.diagnostics._fitted import FittedRows, read_targets, row_losses
-from sklearn_stability.losses import Loss, ZeroOne
+from sklearn_stability.diagnostics._fitted import FittedRows, read_targets
+from sklearn_stability.losses import Loss, ZeroOne, row_losses
 
 # Holes in the clock break the match on some rows.
 _SHARE_OF_MATCHES = 0.9
