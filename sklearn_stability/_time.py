@@ -1,46 +1,30 @@
-"""Read timestamps and durations from pandas, polars, Arrow, NumPy or plain Python."""
+"""Find the clock of some rows, and check it against every other sign of their order."""
 
-import datetime as dt
-import re
-from fractions import Fraction
-from numbers import Real
-from typing import Any, TypeAlias
+import warnings
+from typing import Any
 
-import narwhals as nw
 import numpy as np
-from narwhals.dependencies import (
-    get_pandas,
-    get_pyarrow,
-    is_pandas_dataframe,
-    is_pandas_index,
-    is_pandas_series,
-)
-from numpy.typing import NDArray
 
+from sklearn_stability._clocks import Times, as_times, format_time
+from sklearn_stability._labels import (
+    clock_levels,
+    counts_time_backwards,
+    doubt_about_columns,
+    doubt_about_index,
+    index_levels,
+)
 from sklearn_stability._typing import Matrix
 
-#: One time per row: datetime64 or timedelta64 (in microseconds or nanoseconds), or numbers.
-Times: TypeAlias = NDArray[Any]
-Duration: TypeAlias = str | dt.timedelta | np.timedelta64
-
-_SECOND = 10**9
-_DAY = 86_400 * _SECOND
-# Case matters: to pandas, "M" is a month and "MS" is the start of one.
-_NANOSECONDS_PER_UNIT = {
-    spelling: nanoseconds
-    for spellings, nanoseconds in [
-        ("ns nanosecond nanoseconds", 1),
-        ("us µs microsecond microseconds", 10**3),
-        ("ms millisecond milliseconds", 10**6),
-        ("s sec second seconds", _SECOND),
-        ("m min minute minutes", 60 * _SECOND),
-        ("h H hr hour hours", 3_600 * _SECOND),
-        ("d D day days", _DAY),
-        ("w W week weeks", 7 * _DAY),
-    ]
-    for spelling in spellings.split()
-}
-_AMOUNT = re.compile(r"(\d+(?:\.\d+)?)\s*([^\W\d]+)\s*")
+__all__ = [
+    "Times",
+    "check_index_order",
+    "check_time_order",
+    "count_rows",
+    "find_clock",
+    "read_times",
+    "time_index",
+    "warn_of_disorder",
+]
 
 
 def read_times(X: Matrix, groups: object = None) -> Times | None:
@@ -49,10 +33,37 @@ def read_times(X: Matrix, groups: object = None) -> Times | None:
     The times come from `groups` if it is given, and otherwise from a pandas time index or from
     the one time level of a MultiIndex. They are returned as `as_times` returns them.
     """
-    if groups is not None:
-        return as_times(groups, "groups", n_rows=count_rows(X))
-    index = time_index(X)
-    return None if index is None else as_times(index, "the index")
+    return find_clock(count_rows(X) if groups is not None else None, groups, "groups", X)[1]
+
+
+def find_clock(
+    n_rows: int | None, given: object, name: str, *containers: Matrix
+) -> tuple[Any, Times | None]:
+    """Return the rows' clock, as the user holds it and as times, or None twice.
+
+    It is `given`, or else the first time index among `containers`, which hold the same rows. All
+    of these must agree on the order. The caller checks that the clock itself runs forward.
+    """
+    if given is not None:
+        times = as_times(given, name, n_rows=n_rows)
+        for container in containers:
+            if (better := _compare_with_index(times, name, container)) is not None:
+                return find_clock(n_rows, None, name, *containers)[0], better
+        for X in containers[:1] if _may_be_ids(times) else ():
+            if not clock_levels(index_levels(X)) and (doubt := doubt_about_columns(X)):
+                _warn(f"{doubt} {name} must hold the time of each row, not the id of its series.")
+        return given, times
+    indexes = [index for index in map(time_index, containers) if index is not None]
+    if not indexes:
+        for container in containers:
+            check_index_order(container)
+        return None, None
+    first = as_times(indexes[0], "the index", n_rows=n_rows)
+    for index in indexes[1:]:
+        if not index.equals(indexes[0]):
+            other = as_times(index, "the index of y")
+            _compare_targets(first, other, same_kind=index.dtype == indexes[0].dtype)
+    return indexes[0], first
 
 
 def count_rows(X: Matrix) -> int:
@@ -65,10 +76,7 @@ def count_rows(X: Matrix) -> int:
 
 def time_index(X: Matrix) -> Any:
     """Return the level of the pandas index of `X` that holds times, or None."""
-    if not (is_pandas_dataframe(X) or is_pandas_series(X)):
-        return None
-    levels = [X.index.get_level_values(level) for level in range(X.index.nlevels)]
-    clocks = [level for level in levels if _holds_times(level)]
+    clocks = clock_levels(index_levels(X))
     if len(clocks) > 1:
         raise ValueError(
             f"The index has {len(clocks)} time levels, {[clock.name for clock in clocks]}. "
@@ -77,184 +85,115 @@ def time_index(X: Matrix) -> Any:
     return clocks[0] if clocks else None
 
 
-def as_times(values: object, name: str, *, n_rows: int | None = None, local: bool = False) -> Times:
-    """Return `values` as a new one-dimensional array of times, none of them missing.
-
-    Timestamps, dates and periods (by their start) become datetime64, elapsed times become
-    timedelta64, and numbers stay numbers. Times with a zone are given in UTC, or as the clock on
-    the wall showed them if `local` is true.
-    """
-    times = _to_numpy(values, local)
-    if times.ndim == 2 and times.shape[1] == 1:
-        times = times[:, 0]
-    if times.ndim != 1 or n_rows not in (None, len(times)):
-        rows = "" if n_rows is None else f" ({n_rows} rows)"
-        raise ValueError(f"{name} must hold one time per row{rows}, got shape {times.shape}.")
-    if times.dtype == object:
-        times = _from_objects(times, name, local)
-    if times.dtype.kind not in "mMiuf":
-        raise _not_times(name, f"dtype {times.dtype}")
-    missing = np.flatnonzero(~np.isfinite(np.asarray(times)) | np.ma.getmaskarray(times))
-    if missing.size:
-        raise _missing_time(name, int(missing[0]))
-    times = np.array(times)
-    if times.dtype.kind in "mM":
-        return _in_standard_unit(times, name)
-    # Differences between narrow numbers would overflow.
-    return times.astype(f"{times.dtype.kind}8", copy=False)
-
-
 def check_time_order(times: Times | None) -> None:
     """Raise a ValueError that names the first row earlier than the row before it."""
-    if times is None:
-        return
-    backwards = np.flatnonzero(times[1:] < times[:-1])
-    if backwards.size:
-        row = int(backwards[0]) + 1
+    if times is not None and (row := _first_fall(times)) is not None:
         raise ValueError(
-            f"The rows must be in time order, but row {row} ({format_time(times[row])}) is earlier "
-            f"than row {row - 1} ({format_time(times[row - 1])}), counting from 0. Sort the rows "
-            "by time; this also interleaves series that are stacked one after another."
+            f"The rows must be in time order, but {_describe_fall(times, row)}. Sort the rows by "
+            "time; this also interleaves series that are stacked one after another. Dates that are "
+            "text must be parsed before they are sorted."
         )
 
 
-def read_duration(value: object, name: str) -> int:
-    """Return a fixed, non-negative duration in nanoseconds.
-
-    A Python integer cannot overflow, as NumPy does silently when it mixes units.
-    """
-    nanoseconds = _nanoseconds(value)
-    if nanoseconds is None:
+def check_index_order(X: Matrix) -> None:
+    """Refuse an index that is no clock, but holds years or named times that run backwards."""
+    levels = index_levels(X)
+    if counts_time_backwards(levels):
         raise ValueError(
-            f"{name} must be a fixed duration such as '24h', '90min', '7D' or a timedelta "
-            f"(months and years have no fixed length), got {value!r}."
+            f"The rows must be in time order, but the index, from {levels[0][0]} to "
+            f"{levels[0][-1]}, runs backwards. Sort the rows with sort_index(). If the index does "
+            "not count time, drop it with reset_index(drop=True)."
         )
-    if nanoseconds < 0:
-        raise ValueError(f"{name} must not be negative, got {value!r}.")
-    return nanoseconds
 
 
-def nanoseconds_per_tick(times: Times) -> int:
-    """Return the resolution of datetime64 or timedelta64 values that `as_times` returned."""
-    return _NANOSECONDS_PER_UNIT[np.datetime_data(times.dtype)[0]]
+def warn_of_disorder(*containers: Matrix, argument: str, stacklevel: int) -> None:
+    """Warn if rows with no clock look out of order. Sorted rows can look so too."""
+    doubts = [*map(doubt_about_index, containers), *map(doubt_about_columns, containers[:1])]
+    if doubt := next(filter(None, doubts), ""):
+        warnings.warn(
+            f"{doubt} Results and certificates are false unless the rows are in time order. Sort "
+            f"them by time and reset the index, or pass their times as {argument}.",
+            UserWarning,
+            stacklevel=stacklevel + 1,
+        )
 
 
-def format_duration(nanoseconds: int) -> str:
-    """Write a duration so that `read_duration` reads it back, such as '1d12h'."""
-    parts, rest = [], abs(nanoseconds)
-    for unit in ("d", "h", "min", "s", "ms", "us", "ns"):
-        amount, rest = divmod(rest, _NANOSECONDS_PER_UNIT[unit])
-        if amount:
-            parts.append(f"{amount}{unit}")
-    return ("-" if nanoseconds < 0 else "") + ("".join(parts) or "0s")
-
-
-def format_time(time: object) -> str:
-    """Write one time without trailing zeros."""
-    if isinstance(time, np.datetime64):
-        return str(np.datetime_as_string(time, unit="auto"))
-    if isinstance(time, np.timedelta64) and (nanoseconds := _nanoseconds(time)) is not None:
-        return format_duration(nanoseconds)
-    return str(time)
-
-
-def _holds_times(index: Any) -> bool:
-    index = getattr(index, "categories", index)
-    return index.dtype.kind in "mM" or index.inferred_type in ("period", "date", "datetime")
-
-
-def _to_numpy(values: Any, local: bool) -> Times:
-    if is_pandas_series(values) or is_pandas_index(values):
-        index = get_pandas().Index(values)
-        if isinstance(index, get_pandas().PeriodIndex):
-            index = index.to_timestamp()
-        if getattr(index, "tz", None) is not None:
-            index = index.tz_localize(None) if local else index.tz_convert(None)
-        return np.asarray(index)
-    if (arrow := get_pyarrow()) and isinstance(values, arrow.Array):
-        values = arrow.chunked_array([values])
-    column = nw.from_native(values, allow_series=True, pass_through=True)
-    if isinstance(column, nw.DataFrame) and column.shape[1] == 1:
-        column = column[:, 0]
-    if local and isinstance(column, nw.Series) and column.dtype == nw.Datetime:
-        values = column.dt.replace_time_zone(None).to_numpy()
-    array: Times = np.asanyarray(values)
-    return array
-
-
-def _from_objects(values: Times, name: str, local: bool) -> Times:
-    """Convert Python objects one by one, since NumPy drops time zones and nanoseconds."""
-    pandas = get_pandas()
-    times: list[Any] = []
-    kinds = set()
-    for row, value in enumerate(values):
-        if value is None or (pandas and value is pandas.NA) or np.any(value != value):
-            raise _missing_time(name, row)
-        if pandas and isinstance(value, pandas.Period):
-            value = value.start_time
-        zoned = isinstance(value, dt.datetime) and value.utcoffset() is not None
-        if zoned:
-            value = (value if local else value.astimezone(dt.timezone.utc)).replace(tzinfo=None)
-        if hasattr(value, "to_numpy"):
-            value = value.to_numpy()
-        if isinstance(value, dt.date | np.datetime64):
-            kinds.add("timestamps with a time zone" if zoned else "timestamps with no time zone")
-            times.append(np.datetime64(value))
-        elif isinstance(value, dt.timedelta | np.timedelta64):
-            kinds.add("durations")
-            times.append(np.timedelta64(value))
-        elif isinstance(value, Real):
-            kinds.add("numbers")
-            times.append(value)
-        else:
-            raise _not_times(name, f"{value!r} in row {row}")
-    if len(kinds) > 1:
-        raise ValueError(f"{name} mixes {' and '.join(sorted(kinds))}. Use one kind of time.")
-    return np.array(times)
-
-
-def _in_standard_unit(times: Times, name: str) -> Times:
-    """Use the two units that every dataframe library accepts."""
-    unit = np.datetime_data(times.dtype)[0]
-    converted = times.astype(f"{times.dtype.kind}8[{'ns' if unit == 'ns' else 'us'}]")
-    if np.any(converted.astype(times.dtype) != times):
-        raise ValueError(f"{name} has times that microseconds cannot hold; check its unit, {unit}.")
-    return converted
-
-
-def _nanoseconds(value: object) -> int | None:
-    if isinstance(value, str):
-        text = value.strip().removeprefix("-")
-        amounts = _AMOUNT.findall(text)
-        if not amounts or _AMOUNT.sub("", text):
-            return None
-        if any(unit not in _NANOSECONDS_PER_UNIT for _, unit in amounts):
-            return None
-        total = round(sum(Fraction(n) * _NANOSECONDS_PER_UNIT[unit] for n, unit in amounts))
-        return int(-total if "-" in value else total)
-    if isinstance(value, np.timedelta64):
-        unit, multiple = np.datetime_data(value.dtype)
-        if np.isnat(value) or unit not in _NANOSECONDS_PER_UNIT:
-            return None
-        return int(value.astype(np.int64)) * multiple * _NANOSECONDS_PER_UNIT[unit]
-    if hasattr(value, "to_timedelta64"):  # pandas.Timedelta, which has nanoseconds
-        return _nanoseconds(value.to_timedelta64())
-    if isinstance(value, dt.timedelta):
-        return value // dt.timedelta(microseconds=1) * 1_000
-    if (pandas := get_pandas()) and isinstance(value, pandas.offsets.Tick | pandas.offsets.Day):
-        return int(value.nanos)
+def _compare_with_index(times: Times, name: str, container: Matrix) -> Times | None:
+    """Refuse `times` that contradict the index. Return the index's if `times` never change."""
+    readings, errors = [], []
+    for level in clock_levels(index_levels(container)):
+        try:
+            readings.append(as_times(level, "the index", n_rows=len(times)))
+        except ValueError as error:
+            errors.append(error)
+    if not readings:
+        # Real times stand in for an index that cannot be read, but ids do not.
+        if errors and _may_be_ids(times):
+            raise errors[0]
+        return None
+    index = next((item for item in readings if _first_fall(item) is None), readings[0])
+    if (row := _first_fall(times)) is not None:
+        if _first_fall(index) is None:
+            raise ValueError(
+                f"{name} and the index disagree: the index is in time order, but in {name} "
+                f"{_describe_fall(times, row)}. {name} must hold the time of each row, not the id "
+                "of its series. Leave it out to use the index."
+            )
+        return None
+    if (row := _first_fall(index)) is not None:
+        raise ValueError(
+            "The rows must be in time order, but the index runs backwards: "
+            f"{_describe_fall(index, row)}. {name} disagrees with it, and must hold the time of "
+            f"each row, not the id of its series. Sort the rows by time and leave {name} out. If "
+            "the index is not the rows' time, drop it with reset_index(drop=True)."
+        )
+    moves, index_moves = times[1:] != times[:-1], index[1:] != index[:-1]
+    if index_moves.any() and not moves.any() and len(readings) == 1:
+        _warn(f"{name} has one value in every row, so the index is used as the rows' time.")
+        return index
+    if times.dtype.kind not in "mM" and np.any(moves != index_moves):
+        _warn(
+            f"{name} replaces the index as the rows' time, but has {moves.sum() + 1} distinct "
+            f"values where the index has {index_moves.sum() + 1}. Leave {name} out unless it holds "
+            "the time of each row."
+        )
     return None
 
 
-def _missing_time(name: str, row: int) -> ValueError:
-    return ValueError(
-        f"Row {row} of {name} has a missing time (NaT, NaN, null or infinity). "
-        "Drop such rows or fill in their times."
+def _compare_targets(features: Times, targets: Times, same_kind: bool) -> None:
+    """Targets may be labelled later than their features, but not earlier or in another order."""
+    check_time_order(features)
+    problem = ""
+    if (row := _first_fall(targets)) is not None:
+        problem = f"X is in time order, but in y {_describe_fall(targets, row)}"
+    elif same_kind and len(features) == len(targets) and np.any(targets < features):
+        row = int(np.argmax(targets < features))
+        problem = (
+            f"in row {row} the target ({format_time(targets[row])}) is earlier than the features "
+            f"({format_time(features[row])})"
+        )
+    if problem:
+        raise ValueError(
+            f"The indexes of X and y disagree: {problem}. Align them, for example with "
+            "y.loc[X.index], or pass y.to_numpy() if its rows already match those of X."
+        )
+
+
+def _may_be_ids(times: Times) -> bool:
+    return times.dtype.kind not in "mM" and bool(np.any(times[1:] == times[:-1]))
+
+
+def _first_fall(times: Times) -> int | None:
+    falls = times[1:] < times[:-1]
+    return int(np.argmax(falls)) + 1 if falls.any() else None
+
+
+def _describe_fall(times: Times, row: int) -> str:
+    return (
+        f"row {row} ({format_time(times[row])}) is earlier than row {row - 1} "
+        f"({format_time(times[row - 1])}), counting from 0"
     )
 
 
-def _not_times(name: str, found: str) -> ValueError:
-    return ValueError(
-        f"{name} must hold the time of each row, as timestamps or numbers, got {found}. "
-        "Parse text first, for example with pandas.to_datetime."
-    )
+def _warn(message: str) -> None:
+    warnings.warn(message, UserWarning, stacklevel=4)

@@ -4,15 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sklearn_stability._time import (
-    Times,
-    as_times,
-    check_time_order,
-    format_time,
-    nanoseconds_per_tick,
-    time_index,
-)
+from sklearn_stability._clocks import Times, as_times, format_time
+from sklearn_stability._durations import nanoseconds_per_tick
+from sklearn_stability._time import check_time_order, find_clock, warn_of_disorder
 from sklearn_stability._typing import IntArray, Matrix
+from sklearn_stability.model_selection._calendars import opening_steps
 from sklearn_stability.model_selection._steps import number_steps
 
 # Rows that fill less of their grid than this are better read as irregular.
@@ -32,19 +28,26 @@ class Clock:
     @classmethod
     def read(cls, n_rows: int, times: object, *containers: Matrix) -> "Clock":
         """Use `times`, or else the first pandas time index among `containers`."""
-        sources = [times, *map(time_index, containers)]
-        source = next((item for item in sources if item is not None), None)
+        source, values = find_clock(n_rows, times, "times", *containers)
         positions = np.arange(n_rows, dtype=np.int64)
-        if source is None:
+        if values is None:
+            warn_of_disorder(*containers, argument="times", stacklevel=3)
             return cls(None, positions)
-        name = "the index" if times is None else "times"
-        values = as_times(source, name, n_rows=n_rows)
         check_time_order(values)
         if np.any(values[1:] == values[:-1]):
             return cls(values, positions)
+        local = as_times(source, "times", local=True)
         try:
-            steps, step = number_steps(values, as_times(source, name, local=True), None)
+            steps, step = number_steps(values, local, None)
         except ValueError:  # irregular times
+            steps, step = positions, ""
+        if values.dtype.kind == "M" and (not step or np.any(steps != positions)):
+            # An index with a freq has no holes, whatever its calendar.
+            if getattr(source, "freq", None) is not None and source.dtype.kind == "M":
+                return cls(values, positions, source.freqstr)
+            if step and (opening := opening_steps(local)) is not None:
+                return cls(values, opening, step.strip("'") + " in opening hours")
+        if not step:
             return cls(values, positions)
         if n_rows < _SPARSEST_GRID * steps[-1]:
             return cls(values, positions)

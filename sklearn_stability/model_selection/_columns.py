@@ -44,7 +44,9 @@ def read_columns(data: Matrix, argument: str, default_name: str) -> Columns:
 def features_like(data: Matrix, values: FloatArray, names: list[str], rows: IntArray) -> Matrix:
     """Return `values` as a table of the library of `data`, with the index of its `rows`."""
     if is_pandas(data):
-        return get_pandas().DataFrame(values, index=data.index[rows], columns=names, copy=False)
+        return get_pandas().DataFrame(
+            values, index=_index_of(data, rows), columns=names, copy=False
+        )
     frame = _as_narwhals(data)
     if frame is None:
         return values
@@ -55,15 +57,23 @@ def targets_like(data: Matrix, columns: Columns, rows: IntArray) -> Matrix:
     """Return the `rows` of the columns read from `data`, in the same kind of container."""
     values = columns.values[rows]
     if is_pandas_dataframe(data):
-        return get_pandas().DataFrame(values, index=data.index[rows], columns=data.columns.copy())
+        return get_pandas().DataFrame(
+            values, index=_index_of(data, rows), columns=data.columns.copy()
+        )
     if not columns.is_flat:
         return features_like(data, values, columns.names, rows)
     if is_pandas_series(data):
-        return get_pandas().Series(values[:, 0], index=data.index[rows], name=data.name)
+        return get_pandas().Series(values[:, 0], index=_index_of(data, rows), name=data.name)
     series = _as_narwhals(data)
     if series is None:
         return values[:, 0]
     return nw.new_series(series.name, values[:, 0], backend=series.implementation).to_native()
+
+
+def _index_of(data: Matrix, rows: IntArray) -> Any:
+    # A slice keeps the freq, which tells a report that nights and holidays are no holes.
+    unbroken = len(rows) and np.all(np.diff(rows) == 1)
+    return data.index[rows[0] : rows[-1] + 1].copy(deep=True) if unbroken else data.index[rows]
 
 
 def _as_narwhals(data: Matrix) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sklearn_stability._time import Times, format_time
+from sklearn_stability._clocks import Times, format_time
 from sklearn_stability._typing import IntArray
 from sklearn_stability.mixing import Mixing
 

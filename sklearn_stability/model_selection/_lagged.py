@@ -3,19 +3,14 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 from typing import Literal, overload
 
 import numpy as np
 
 from sklearn_stability._checks import check_count
-from sklearn_stability._time import (
-    Duration,
-    Times,
-    as_times,
-    check_time_order,
-    format_time,
-    time_index,
-)
+from sklearn_stability._clocks import Times, format_time
+from sklearn_stability._durations import Duration
 from sklearn_stability._typing import FloatArray, IntArray, Matrix
 from sklearn_stability.model_selection._columns import (
     Columns,
@@ -24,7 +19,7 @@ from sklearn_stability.model_selection._columns import (
     read_columns,
     targets_like,
 )
-from sklearn_stability.model_selection._steps import number_steps
+from sklearn_stability.model_selection._panel import place_rows
 
 
 class IncompleteWindowWarning(UserWarning):
@@ -76,7 +71,8 @@ def make_lagged(
     Parameters
     ----------
     series : array-like of shape (n,) or (n, n_outputs)
-        The values, in time order, with NaN or null for missing ones.
+        The values, in time order, with NaN or null for missing ones. A pandas index of id and
+        time holds several series: lags stay within each, and the rows come out in time order.
     lags : int or list of int
         A count ``d``, which means lags 1 to ``d``, or the lags themselves. It may be 0 if there are
         covariates and `covariate_lags`.
@@ -87,8 +83,8 @@ def make_lagged(
     covariate_lags : int or list of int, default=None
         The lags of the covariates. The default is `lags`.
     times : array-like of shape (n,), default=None
-        Timestamps or numbers. The default is the pandas time index of `series`, if it has one.
-        With no clock, one row is one step.
+        Timestamps, dates as text, or numbers. The default is the pandas time index of `series`, if
+        it has one. With no clock, one row is one step.
     step : str, timedelta, pandas offset or number, default=None
         A duration such as ``"1h"``, a calendar step (``"1mo"``, ``"1q"``, ``"1y"``, or ``"B"`` for
         weekdays), a number if the times are numbers, or ``"rows"`` to ignore holes in the clock.
@@ -124,11 +120,13 @@ def make_lagged(
     horizon = check_count(horizon, "horizon")
     target = read_columns(series, "series", "y")
     n_values = len(target.values)
-    own_lags = _read_lags(lags, "lags")
+    own_lags = _read_lags(lags, "lags", n_values)
     inputs = [(target, own_lags)]
     if covariates is not None:
         other_lags = (
-            own_lags if covariate_lags is None else _read_lags(covariate_lags, "covariate_lags")
+            own_lags
+            if covariate_lags is None
+            else _read_lags(covariate_lags, "covariate_lags", n_values)
         )
         inputs.append((_read_covariates(covariates, series, n_values), other_lags))
     elif covariate_lags is not None:
@@ -137,35 +135,46 @@ def make_lagged(
         empty = "lags" if covariate_lags is None else "covariate_lags"
         raise ValueError(f"{empty} must give at least one lag, such as 4 or [1, 24].")
 
-    clock, steps, step_text = _read_clock(series, times, step, n_values)
+    placed = place_rows(series, covariates, times, step, n_values)
     reach = max(chosen[-1] for _, chosen in inputs if chosen) + horizon - 1
-    n_steps = int(steps[-1]) + 1 if n_values else 0
+    n_steps = int(placed.ages.max()) + 1 if n_values else 0
     if reach >= n_steps:
         raise ValueError(
             f"One row spans {reach + 1} steps (the longest lag plus the horizon), but series "
             f"spans only {n_steps}. Shorten lags or horizon."
         )
+    if any(chosen[n_values:] for _, chosen in inputs):
+        raise ValueError(f"There are more lags than the {n_values} rows of series. Shorten lags.")
     names = _feature_names(inputs)
-    candidates = np.flatnonzero(steps >= reach)
-    origins = steps[candidates] - horizon
+    candidates = np.flatnonzero(placed.ages >= reach)
+    candidates = candidates[np.argsort(placed.times[candidates], kind="stable")]
+    origins = placed.steps[candidates] - horizon
     features = np.hstack(
-        [_look_back(columns.values, steps, origins, chosen) for columns, chosen in inputs]
+        [
+            _look_back(columns.values[placed.rows], placed.steps, origins, chosen)
+            for columns, chosen in inputs
+        ]
     )
-    complete = ~(np.isnan(features).any(axis=1) | np.isnan(target.values[candidates]).any(axis=1))
-    _report_incomplete(complete, clock[candidates], step_text)
+    rows, clock = placed.rows[candidates], placed.times[candidates]
+    complete = ~(np.isnan(features).any(axis=1) | np.isnan(target.values[rows]).any(axis=1))
+    _report_incomplete(complete, clock, placed.step_text)
 
-    rows = candidates[complete]
-    X = features_like(series, features[complete], names, rows)
-    y = targets_like(series, target, rows)
-    return (X, y, clock[rows]) if return_times else (X, y)
+    X = features_like(series, features[complete], names, rows[complete])
+    y = targets_like(series, target, rows[complete])
+    return (X, y, clock[complete]) if return_times else (X, y)
 
 
-def _read_lags(lags: int | Iterable[int], name: str) -> range | list[int]:
+def _read_lags(lags: int | Iterable[int], name: str, n_values: int) -> range | list[int]:
     if not isinstance(lags, Iterable):
         return range(1, check_count(lags, name, at_least=0) + 1)
-    listed = sorted(check_count(lag, f"Each of {name} (1 is the latest value)") for lag in lags)
+    each = f"Each of {name} (1 is the latest value)"
+    if isinstance(lags, range) and lags:
+        check_count(min(lags[0], lags[-1]), each)
+        return lags if lags.step > 0 else lags[::-1]
+    # More lags than rows are refused later, so the rest need not be read.
+    listed = sorted(check_count(lag, each) for lag in islice(lags, n_values + 1))
     if len(set(listed)) < len(listed):
-        raise ValueError(f"{name} lists a lag twice: {listed}.")
+        raise ValueError(f"{name} lists a lag twice: {Counter(listed).most_common(1)[0][0]}.")
     return listed
 
 
@@ -188,35 +197,6 @@ def _same_index(series: Matrix, covariates: Matrix) -> bool:
     # Unlike Index.equals, == sees through time zones; unlike ==, equals matches missing labels.
     first, second = series.index, covariates.index
     return bool(first.equals(second) or (first.nlevels == second.nlevels and all(first == second)))
-
-
-def _read_clock(
-    series: Matrix, times: Matrix, step: object, n_values: int
-) -> tuple[Times, IntArray, str]:
-    """Return the time of each row, its number of steps from the first, and the step as text."""
-    positions = np.arange(n_values, dtype=np.int64)
-    by_rows = isinstance(step, str) and step == "rows"
-    source = time_index(series) if times is None else times
-    name = "the index" if times is None else "times"
-    if source is None:
-        if step is not None and not by_rows:
-            raise ValueError(f"step={step!r} needs a clock: pass times, or a pandas time index.")
-        return positions, positions, "one row"
-    clock = as_times(source, name, n_rows=n_values)
-    check_time_order(clock)
-    repeats = np.flatnonzero(clock[1:] == clock[:-1])
-    if repeats.size:
-        row = int(repeats[0])
-        raise ValueError(
-            f"The time {format_time(clock[row])} is repeated, in rows {row} and {row + 1} "
-            f"(repeats in all: {repeats.size}). Keep or average one row per time, or give each "
-            "series its own column."
-        )
-    # An index with a freq has no holes, whatever its calendar. The freq of periods says less.
-    has_freq = getattr(source, "freq", None) is not None and source.dtype.kind in "mM"
-    if by_rows or (step is None and has_freq):
-        return clock, positions, "one row"
-    return clock, *number_steps(clock, as_times(source, name, local=True), step)
 
 
 def _feature_names(inputs: list[tuple[Columns, range | list[int]]]) -> list[str]:

@@ -1,5 +1,6 @@
 """Cross-validation that leaves a gap between the training rows and the test rows."""
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +11,8 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
 from sklearn_stability._checks import check_count, check_number
-from sklearn_stability._time import Duration, count_rows, format_duration
+from sklearn_stability._durations import Duration, format_duration
+from sklearn_stability._time import count_rows
 from sklearn_stability._typing import IntArray, Matrix
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.model_selection._folds import Fold, FoldTable, tabulate_folds
@@ -49,16 +51,17 @@ class _GapSplitter(BaseCrossValidator):
         X : array-like of shape (n_samples, n_features)
             The rows, in time order. A pandas time index is used as their clock.
         y : object
-            Ignored.
+            Only the order of its pandas index is checked.
         groups : array-like of shape (n_samples,), default=None
-            The time of each row, as timestamps or numbers. It replaces the index.
+            The time of each row, as timestamps, dates or numbers. It replaces a time index, and
+            must agree with it on the order.
 
         Returns
         -------
         iterator of (ndarray, ndarray)
             Positions from 0, never index labels.
         """
-        return (fold.positions() for fold in self._folds(Timeline(X, groups)))
+        return (fold.positions() for fold in self._folds(Timeline(X, groups, y)))
 
     def get_n_splits(self, X: Matrix = None, y: object = None, groups: object = None) -> int:
         """Return the number of folds. The arguments are ignored."""
@@ -72,7 +75,7 @@ class _GapSplitter(BaseCrossValidator):
         FoldTable
             A dict of columns, each of shape (n_splits,), which prints as a table.
         """
-        timeline = Timeline(X, groups)
+        timeline = Timeline(X, groups, y)
         return tabulate_folds(self._folds(timeline), timeline.times, self.mixing)
 
     def residual_dependence(
@@ -94,7 +97,7 @@ class _GapSplitter(BaseCrossValidator):
             sides of its test rows has two gaps.
         """
         rate = check_mixing(self.mixing if mixing is None else mixing)
-        return rate.beta(min(fold.lag for fold in self._folds(Timeline(X, groups))))
+        return rate.beta(min(fold.lag for fold in self._folds(Timeline(X, groups, y))))
 
     @abstractmethod
     def _test_blocks(self, timeline: Timeline) -> list[range]:
@@ -124,6 +127,18 @@ class _GapSplitter(BaseCrossValidator):
                     f"largest gap that would work is {self._largest_gap(timeline, tests, gap)}. "
                     "Shorten the gap, change n_splits, or use more rows."
                 )
+        if gap.nanoseconds and all(fold.lag == 1 for fold in folds):
+            nearest = min(
+                timeline.nanoseconds_between(*pair)
+                for fold in folds
+                for pair in fold.nearest_pairs()
+            )
+            warnings.warn(
+                f"gap={self.gap!r} drops no row, since the nearest training row is already "
+                f"'{format_duration(nearest)}' from a test row. Check its unit, or use gap=0.",
+                UserWarning,
+                stacklevel=4,
+            )
         return folds
 
     def _describe_gap(self) -> str:

@@ -3,20 +3,16 @@
 import re
 from dataclasses import dataclass
 from numbers import Real
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from narwhals.dependencies import get_pandas
 
 from sklearn_stability._checks import check_number
-from sklearn_stability._time import (
-    Times,
-    format_duration,
-    format_time,
-    nanoseconds_per_tick,
-    read_duration,
-)
+from sklearn_stability._clocks import Times, format_time
+from sklearn_stability._durations import format_duration, nanoseconds_per_tick, read_duration
 from sklearn_stability._typing import IntArray
+from sklearn_stability.model_selection._calendars import offset_places, read_offset, wall_clocks
 
 _MONTHS_PER_UNIT = {
     spelling: months
@@ -31,33 +27,62 @@ _MONTHS_PER_UNIT = {
 _FREQUENCY = re.compile(r"([1-9]\d*)?\s*([A-Za-z]+)(?:-[A-Z]{3})?")
 # Float times such as 0.1, 0.2, 0.3 may miss the grid by this fraction of a step.
 _ROUNDING = 1e-3
+_ROUND_STEPS = (
+    "1s",
+    "5s",
+    "10s",
+    "15s",
+    "30s",
+    "1min",
+    "5min",
+    "10min",
+    "15min",
+    "30min",
+    "1h",
+    "1D",
+)
 
 
 @dataclass(frozen=True)
 class _Step:
     size: float  # An int, except between float times.
-    unit: Literal["ns", "mo", "B", ""]
+    unit: Literal["ns", "mo", "B", "offset", ""]
+    offset: Any = None
 
     def __str__(self) -> str:
+        if self.unit == "offset":
+            return repr(self.offset.freqstr)
         if self.unit == "ns":
             return repr(format_duration(int(self.size)))
         return repr(f"{self.size}{self.unit}") if self.unit else f"{self.size:.12g}"
 
 
-def number_steps(times: Times, local_times: Times, step: object) -> tuple[IntArray, str]:
+def number_steps(
+    times: Times, local_times: Times, step: object, starts: IntArray | None = None
+) -> tuple[IntArray, str]:
     """Return how many steps each row lies after the first, and the step as text.
 
     `times` must increase strictly, and `local_times` are the same times on the wall clock. With
-    `step=None`, the step is the most common distance between neighbours.
+    `step=None`, the step is the most common distance between neighbours. If several series are
+    stacked, `starts` holds the first row of each. The longest sets the step, and each series
+    begins one step after the one before it.
     """
-    if step is None and len(times) < 2:
+    edges = np.append([0] if starts is None else starts, len(times))
+    longest = int(np.argmax(np.diff(edges)))
+    sample = slice(edges[longest], edges[longest + 1])
+    if step is None and len(times[sample]) < 2:
         return np.arange(len(times), dtype=np.int64), "one row"
-    steps = _plausible_steps(times, local_times) if step is None else [_read_step(step, times)]
+    walls = wall_clocks(times, local_times, sample)
+    if step is None:
+        steps = _plausible_steps(times[sample], [wall[sample] for wall in walls])
+    else:
+        steps = [_read_step(step, times[sample])]
     best_row, best_step = 0, steps[0]
     for candidate in steps:
         # A day across a change of daylight saving is regular only on the wall clock.
-        for clock in [local_times] if candidate.unit in ("mo", "B") else [times, local_times]:
+        for clock in walls if candidate.unit in ("mo", "B", "offset") else [times, *walls]:
             strides = _strides(clock, candidate)
+            strides[edges[1:-1] - 1] = 1
             if np.all(strides > 0):
                 numbers = np.concatenate([[0], np.cumsum(strides)]).astype(np.int64)
                 return numbers[: len(times)], str(candidate)
@@ -65,10 +90,30 @@ def number_steps(times: Times, local_times: Times, step: object) -> tuple[IntArr
                 best_row, best_step = row, candidate
     raise ValueError(
         f"Row {best_row} ({format_time(times[best_row])}) is not a whole number of steps after row "
-        f"{best_row - 1} ({format_time(times[best_row - 1])}), with "
-        f"{'the inferred ' if step is None else ''}step={best_step}. Pass the right step, resample "
-        "the series to a regular grid, or pass step='rows' to ignore the clock."
+        f"{best_row - 1} ({format_time(times[best_row - 1])}), "
+        f"{'' if starts is None else 'counting series by series, '}with "
+        f"{'the inferred ' if step is None else ''}step={best_step}. "
+        f"{_suggest_rounding(times[sample])}"
+        "Pass the right step, resample the series to a regular grid, or pass step='rows' to ignore "
+        "the clock."
     )
+
+
+def _suggest_rounding(times: Times) -> str:
+    """Say how to round times that each miss a usual grid by a little, or return nothing."""
+    if times.dtype.kind not in "mM" or len(times) < 2:
+        return ""
+    ticks = times.astype(np.int64)
+    for text in reversed(_ROUND_STEPS):
+        size = read_duration(text, "step") // nanoseconds_per_tick(times)
+        nearest = (ticks + size // 2) // size
+        miss = np.abs(ticks - nearest * size).max()
+        if 0 < miss <= size // 10 and np.all(np.diff(nearest) > 0):
+            return (
+                f"The times are all close to a grid of '{text}', so try rounding them, as with "
+                f"index.round('{text}') in pandas. "
+            )
+    return ""
 
 
 def _read_step(step: object, times: Times) -> _Step:
@@ -77,8 +122,9 @@ def _read_step(step: object, times: Times) -> _Step:
             raise ValueError(f"The times are numbers, so step must be a number, got {step!r}.")
         size = check_number(step, "step", above=0)
         return _Step(int(size) if size.is_integer() else size, "")
+    given = step
     if (pandas := get_pandas()) and isinstance(step, pandas.offsets.BaseOffset):
-        step = step if isinstance(step, pandas.offsets.Tick) else step.freqstr
+        step = _spell_offset(step)
     if isinstance(step, np.timedelta64) and np.datetime_data(step.dtype)[0] in ("M", "Y"):
         step = str(step)
     if isinstance(step, str) and (match := _FREQUENCY.fullmatch(step.strip())):
@@ -87,31 +133,55 @@ def _read_step(step: object, times: Times) -> _Step:
             return _Step(count * _MONTHS_PER_UNIT[unit], "mo")
         if times.dtype.kind == "M" and unit == "B":
             return _Step(count, "B")
+        # Rows less than a month apart leave no doubt that "m" is minutes.
+        if unit == "m" and np.any(np.diff(times) < np.timedelta64(28, "D")):
+            unit = "min"
+        elif unit == "m":
+            raise ValueError(
+                f"step={step!r} is ambiguous. Write '{count}mo' for months or "
+                f"'{count}min' for minutes."
+            )
         step = f"{count}{unit}"
     try:
         nanoseconds = read_duration(step, "step")
     except ValueError:
         nanoseconds = 0
+    if nanoseconds == 0 and times.dtype.kind == "M" and (offset := read_offset(given)) is not None:
+        return _Step(1, "offset", offset)
     if nanoseconds == 0:
         raise ValueError(
             "step must be a positive duration such as '1h' or '7D', a calendar step between "
-            f"timestamps ('1mo', '1q', '1y', or 'B' for weekdays), or 'rows'; got {step!r}."
+            f"timestamps ('1mo', '1q', '1y', or 'B' for weekdays), a pandas offset, or 'rows'; "
+            f"got {given!r}."
         )
     return _Step(nanoseconds, "ns")
 
 
-def _plausible_steps(times: Times, local_times: Times) -> list[_Step]:
+def _spell_offset(offset: Any) -> object:
+    """Write a pandas offset as a duration or a calendar step, if it is one."""
+    pandas = get_pandas()
+    if type(offset) is not pandas.DateOffset:
+        return offset if isinstance(offset, pandas.offsets.Tick) else offset.freqstr
+    parts = offset.kwds or {"days": 1}
+    if parts.keys() <= {"years", "months"}:
+        return f"{offset.n * (12 * parts.get('years', 0) + parts.get('months', 0))}mo"
+    if parts.keys() <= {"weeks", "days", "hours", "minutes", "seconds"}:
+        return offset.n * pandas.Timedelta(**parts)
+    return offset
+
+
+def _plausible_steps(times: Times, walls: list[Times]) -> list[_Step]:
     """List the steps to try, calendar steps first since they also pass for days with holes."""
     if times.dtype.kind not in "mM":
         return [_Step(_usual_distance(times), "")]
     steps = []
     if times.dtype.kind == "M":
-        days = local_times.astype("M8[D]")
-        if _is_monthly(days):
+        dates = [wall.astype("M8[D]") for wall in walls]
+        for days in filter(_is_monthly, dates):
             return [_Step(_usual_distance(days.astype("M8[M]").astype(np.int64)), "mo")]
-        if _skips_weekends(days):
+        if any(map(_skips_weekends, dates)):
             steps.append(_Step(1, "B"))
-    for clock in (times, local_times):
+    for clock in (times, *walls[:2]):
         distance = _usual_distance(clock.astype(np.int64)) * nanoseconds_per_tick(clock)
         if distance > 0:
             steps.append(_Step(distance, "ns"))
@@ -158,6 +228,9 @@ def _strides(clock: Times, step: _Step) -> IntArray:
         days = clock.astype("M8[D]")
         on_weekdays = np.is_busday(days[:-1]) & np.is_busday(days[1:])
         distances = np.busday_count(days[:-1], days[1:]) * on_weekdays
+    elif step.unit == "offset":
+        places = offset_places(clock, step.offset)
+        distances = np.diff(places) * ((places[:-1] >= 0) & (places[1:] >= 0))
     elif step.unit == "ns":
         size, finer = divmod(size, nanoseconds_per_tick(clock))
         distances = np.diff(clock.astype(np.int64)) * (finer == 0)

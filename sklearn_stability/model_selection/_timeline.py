@@ -6,15 +6,17 @@ from numbers import Number
 import numpy as np
 
 from sklearn_stability._checks import check_count
+from sklearn_stability._durations import nanoseconds_per_tick, read_duration
 from sklearn_stability._time import (
     Times,
     check_time_order,
     count_rows,
-    nanoseconds_per_tick,
-    read_duration,
+    find_clock,
     read_times,
+    warn_of_disorder,
 )
 from sklearn_stability._typing import Matrix
+from sklearn_stability.model_selection._columns import is_pandas
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,16 @@ class Timeline:
     Ranges of rows are half open: `start` is the first row, and `stop` is one past the last.
     """
 
-    def __init__(self, X: Matrix, groups: object) -> None:
+    def __init__(self, X: Matrix, groups: object, y: object = None) -> None:
         self.n_rows = count_rows(X)
         self.times = read_times(X, groups)
         check_time_order(self.times)
+        if groups is None:
+            # The index of y is checked, but the folds never depend on y.
+            checked = find_clock(None, None, "groups", X, y)[1] if is_pandas(y) else self.times
+            check_time_order(checked)
+            if checked is None:
+                warn_of_disorder(X, y, argument="groups", stacklevel=3)
         self._ticks: Times = np.arange(self.n_rows) if self.times is None else self.times
         self._tick = None
         if self._ticks.dtype.kind in "mM":

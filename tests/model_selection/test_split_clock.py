@@ -13,13 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from sklearn_stability._time import (
-    as_times,
-    check_time_order,
-    format_duration,
-    read_duration,
-    read_times,
-)
+from sklearn_stability._clocks import as_times
+from sklearn_stability._durations import format_duration, read_duration
+from sklearn_stability._time import check_time_order, read_times
 
 # New York's clocks go back at 06:00 UTC, so the wall shows 01:00 twice.
 UTC = np.datetime64("2021-11-07T04") + np.arange(4)
@@ -115,7 +111,7 @@ def test_two_time_levels_are_ambiguous():
 @pytest.mark.parametrize(
     "value",
     [
-        *["36h", "1.5D", "1d12h", " 1 day 12 hours ", "2160min", "2160m", "129600s"],
+        *["36h", "1.5D", "1d12h", " 1 day 12 hours ", "2160min", "35h60m", "129600s"],
         dt.timedelta(hours=36),
         np.timedelta64(36, "h"),
         np.timedelta64(3, "12h"),
