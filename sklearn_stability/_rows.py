@@ -1,5 +1,6 @@
 """Pick rows by position from any container, keeping its type."""
 
+from copy import deepcopy
 from typing import Any
 
 import narwhals as nw
@@ -10,17 +11,18 @@ from sklearn_stability._typing import IntArray, Matrix
 
 
 def take_rows(data: Any, rows: IntArray) -> Any:
-    """Return those rows of an array, a sparse matrix, a dataframe, a series or a list."""
+    """Return a copy of those rows of an array, a sparse matrix, a table, a series or a list."""
     if hasattr(data, "iloc"):
-        return data.iloc[rows]
+        return data.take(rows)
     if sparse.issparse(data):
         return data.tocsr()[rows]
     if isinstance(data, list | tuple):
-        return [data[row] for row in rows]
+        return deepcopy([data[row] for row in rows])
     frame = nw.from_native(data, allow_series=True, eager_only=True, pass_through=True)
     if isinstance(frame, nw.DataFrame | nw.Series):
         return frame[rows].to_native()
-    return np.asanyarray(data)[rows]
+    taken = np.asanyarray(data)[rows]
+    return deepcopy(taken) if taken.dtype == object else taken
 
 
 def take_columns(kernel_matrix: Matrix, columns: IntArray) -> Matrix:

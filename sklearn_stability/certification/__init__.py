@@ -1,6 +1,12 @@
 """From what a fit left behind to a certificate: which theorems apply, and with what inputs."""
 
 from sklearn_stability.certification._classifier import ClassifierEvidence
+from sklearn_stability.certification._contents import (
+    Contents,
+    is_library_code,
+    list_contents,
+    name_of,
+)
 from sklearn_stability.certification._evidence import Evidence
 from sklearn_stability.certification._issue import (
     Deployment,
@@ -16,9 +22,11 @@ from sklearn_stability.certification._sequential import (
     SequentialClassifierEvidence,
     SequentialRegressorEvidence,
 )
+from sklearn_stability.certification._subclass import subclass_assumptions
 
 __all__ = [
     "ClassifierEvidence",
+    "Contents",
     "Deployment",
     "Evidence",
     "KernelFit",
@@ -27,7 +35,11 @@ __all__ = [
     "SequentialClassifierEvidence",
     "SequentialRegressorEvidence",
     "certified_loss",
+    "is_library_code",
     "issue",
+    "list_contents",
     "measured_loss",
+    "name_of",
+    "subclass_assumptions",
     "warn_if_unreliable",
 ]

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from sklearn_stability._rows import spread_rows
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
+from sklearn_stability.certification._contents import list_contents
 from sklearn_stability.certification._evidence import TIME_ORDER
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.kernels import Gram, Kernel
@@ -107,12 +109,24 @@ class KernelFit(Recomputable):
             check_semidefinite(self.gram)
         except CertificateError as error:
             return str(error)
+        if not self._ignores_other_rows():
+            return (
+                "The kernel's value for two rows changes with the other rows that it is given, so "
+                "the model that predicts is not the one that was fitted. Make the kernel a "
+                "function of the two rows alone, with a fixed bandwidth."
+            )
         if self.singular:
             return (
                 "The solver found the kernel matrix singular or not positive semi-definite. Raise "
                 f"lam, use another kernel, or {_ANY_MODEL}."
             )
         return ""
+
+    def _ignores_other_rows(self) -> bool:
+        rows = spread_rows(len(self.coef), 32)
+        together, apart = self.gram.block(rows, rows), self.gram.block(rows[-1::-4], rows[::3])
+        tolerance = 1e-9 * np.abs(together).max()
+        return bool(np.all(np.abs(together[-1::-4, ::3] - apart) <= tolerance))
 
     @cached_property
     def _rounding(self) -> tuple[float, FloatArray, float]:
@@ -150,11 +164,22 @@ class KernelFit(Recomputable):
     def _kernel_assumption(self) -> Assumption:
         if self.limits.proved_semidefinite:
             return Assumption("kernel", ENFORCED, "The kernel is positive semi-definite.")
+        contents = list_contents((self.kernel.function, self.kernel.params))
+        if contents.fitted_models:
+            return Assumption(
+                "kernel",
+                FROM_DATA,
+                f"The kernel holds a model that is already fitted ({contents.fitted_models[0]}), "
+                "which may have seen these rows.",
+                "If it was fitted on independent rows, wrap that model in FrozenEstimator.",
+            )
         return Assumption(
             "kernel",
             DECLARED,
             "The kernel is positive semi-definite, and was fixed before the rows were seen. A "
             "sample of its matrix was checked.",
+            proviso="the unverified kernel is positive semi-definite and was fixed before these "
+            "rows were seen",
         )
 
     def _gamma_assumption(self) -> tuple[Assumption, ...]:

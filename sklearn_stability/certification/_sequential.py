@@ -18,15 +18,18 @@ _FOLD_ASSUMPTIONS = (
     Assumption(
         "forward_folds",
         ENFORCED,
-        "Each fold's model, with all its scaling and tuning, was fitted only on rows before its "
+        "Each fold's model, with all its scaling and tuning, was given only the rows before its "
         "own test block, and the deployed model combines exactly these models.",
     ),
     TIME_ORDER,
-    Assumption(
-        "no_look_ahead",
-        DECLARED,
-        "The folds were fixed in advance, and each prediction uses only its own row.",
-    ),
+    Assumption("fixed_folds", DECLARED, "The folds were chosen without looking at the values."),
+)
+_NOT_RECHECKED = Assumption(
+    "no_look_ahead",
+    DECLARED,
+    "Each prediction uses only its own row, and no fold's model was handed later rows in another "
+    "way. The release that fitted this model did not test that. Fit it again to have it tested.",
+    proviso="no prediction uses later rows (this fit was not tested for that)",
 )
 
 
@@ -43,6 +46,10 @@ class _SequentialEvidence(Evidence):
     @property
     def n_rows(self) -> int:
         return self.total_rows
+
+    def assumptions(self, method: str) -> tuple[Assumption, ...]:
+        rechecked = any(item.name == _NOT_RECHECKED.name for item in self.side_channels)
+        return (*_FOLD_ASSUMPTIONS, *self.side_channels, *[_NOT_RECHECKED] * (not rechecked))
 
     @abstractmethod
     def losses(self, loss: Loss, output: int) -> FloatArray:
@@ -85,7 +92,7 @@ class SequentialRegressorEvidence(_SequentialEvidence):
         return self.target.cap(loss)
 
     def assumptions(self, method: str) -> tuple[Assumption, ...]:
-        return (self.target.assumption, *_FOLD_ASSUMPTIONS, *self.side_channels)
+        return (self.target.assumption, *super().assumptions(method))
 
     def losses(self, loss: Loss, output: int) -> FloatArray:
         return self.target.losses(loss, self.predictions[:, output], self.y[:, output])
@@ -107,9 +114,6 @@ class SequentialClassifierEvidence(_SequentialEvidence):
 
     def cap(self, loss: Loss) -> float:
         return 1.0
-
-    def assumptions(self, method: str) -> tuple[Assumption, ...]:
-        return (*_FOLD_ASSUMPTIONS, *self.side_channels)
 
     def losses(self, loss: Loss, output: int) -> FloatArray:
         return self.mistakes

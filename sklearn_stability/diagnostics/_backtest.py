@@ -18,7 +18,9 @@ from sklearn_stability.diagnostics._clock import Clock
 from sklearn_stability.diagnostics._conflicts import range_conflict
 from sklearn_stability.diagnostics._fitted import layers, read_targets
 from sklearn_stability.diagnostics._variance import standard_error
-from sklearn_stability.estimators._folds import Fold, fit_fold, forward_folds
+from sklearn_stability.estimators._fold_fit import fit_fold, with_clock
+from sklearn_stability.estimators._folds import Fold, forward_folds
+from sklearn_stability.estimators._order import ordered_times, warn_if_shuffled
 from sklearn_stability.losses import Loss, row_losses
 from sklearn_stability.mixing import Mixing
 from sklearn_stability.model_selection._certify import unwrap
@@ -175,7 +177,8 @@ def backtest(
     horizon : int, optional
         As in `certify`. Each window is also cut to this many rows.
     times : array-like of shape (n_samples,), optional
-        The time of each row, for `cv` and for the labels. The default is a pandas time index.
+        The time of each row, for `cv`, for any splitter inside the estimator, and for the labels.
+        The default is a pandas time index.
     params : dict, optional
         For the estimator's `fit`. Those with one entry a row are cut to the training rows.
     n_jobs : int, optional
@@ -203,12 +206,16 @@ def backtest(
     if targets.shape[:1] != (n_rows,):
         raise ValueError(f"y must have one entry for each of X's {n_rows} rows: {targets.shape}.")
     clock = Clock.read(n_rows, times, X, y)
+    ordered = ordered_times(X, y, times)
+    if ordered is None:
+        warn_if_shuffled(X, y)
+    params = with_clock(estimator, dict(params or {}), ordered if times is None else times)
     folds = [
         Fold(fold.train, fold.test[: request.horizon])
-        for fold in forward_folds(cv, X, times, max_train_size, y)
+        for fold in forward_folds(cv, X, ordered, times, max_train_size)
     ]
     tasks = [
-        (estimator, X, targets, fold, dict(params or {}), request, clock.label(int(fold.test[0])))
+        (estimator, X, targets, fold, params, request, clock.label(int(fold.test[0])))
         for fold in folds
     ]
     origins = run_parallel(_replay, tasks, n_jobs=n_jobs, verbose=verbose, description="Origins")

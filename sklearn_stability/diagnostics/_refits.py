@@ -1,5 +1,6 @@
 """One refit of `measure_stability`, and the proved limit that it is set beside."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -120,14 +121,14 @@ def _fit(estimator: Any, X: Matrix, y: Any, rows: IntArray) -> tuple[Any, Output
     model = clone(estimator)
     model.fit(features_for(model, take_rows(X, rows), rows), take_rows(y, rows))
     features = features_for(model, X, rows)
-    predictions = np.asarray(model.predict(features))
+    predictions = np.asarray(model.predict(deepcopy(features)))  # a step may write into its input
     predictions = predictions.reshape(len(predictions), -1)
     if not is_classifier(model):
         return model, Outputs(check_finite_array(predictions, "The prediction", ndim=2), None, [])
     score = getattr(model, "decision_function", None) or getattr(model, "predict_proba", None)
     if score is None or predictions.shape[1] > 1:
         return model, Outputs(predictions, None, [])
-    scores = np.asarray(score(features), dtype=np.float64)
+    scores = np.asarray(score(deepcopy(features)), dtype=np.float64)
     return model, Outputs(predictions, scores, np.asarray(model.classes_).tolist())
 
 

@@ -3,7 +3,14 @@
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_stability.certificate import Certificate
-from sklearn_stability.certification import Evidence, Request, issue, warn_if_unreliable
+from sklearn_stability.certification import (
+    Deployment,
+    Evidence,
+    Request,
+    issue,
+    subclass_assumptions,
+    warn_if_unreliable,
+)
 from sklearn_stability.losses import Loss
 from sklearn_stability.mixing import Mixing
 
@@ -56,7 +63,8 @@ class CertifiedMixin:
             If no theorem applies.
         """
         check_is_fitted(self)
-        return issue(self.evidence_, Request(delta, mixing, loss, method, horizon, n_candidates))
+        request = Request(delta, mixing, loss, method, horizon, n_candidates)
+        return issue(self.evidence_, request, Deployment(assumptions=subclass_assumptions(self)))
 
     def generalization_bound(
         self,

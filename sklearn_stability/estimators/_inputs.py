@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import get_pyarrow
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.multiclass import check_classification_targets
@@ -65,7 +66,10 @@ def validate_weights(sample_weight: Any, n_rows: int) -> FloatArray | None:
         sample_weight, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
     )
     if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight must have shape ({n_rows},), got {weights.shape}.")
+        raise ValueError(
+            f"sample_weight must have shape ({n_rows},), one weight for each row of X, but it has "
+            f"shape {weights.shape}."
+        )
     if weights.min() < 0:
         raise ValueError(
             f"sample_weight must not be negative, but row {weights.argmin()} has "
@@ -96,12 +100,25 @@ def _check_unmasked(values: Any, name: str) -> None:
 def _check_values(values: Any, name: str) -> None:
     """Refuse what NumPy would silently turn into misleading numbers."""
     _check_unmasked(values, name)
-    dtypes: Any = getattr(values, "dtypes", None)
-    dtypes = dtypes if hasattr(dtypes, "__iter__") else [getattr(values, "dtype", None)]
-    for dtype in dtypes:
-        temporal = getattr(dtype, "is_temporal", bool)()  # polars
-        if temporal or getattr(dtype, "kind", None) in ("m", "M"):
+    for dtype in _column_types(values):
+        if _is_temporal(dtype):
             raise ValueError(
                 f"{name} holds times ({dtype}), whose unit would silently set the scale. Move them "
                 "to the index, or convert them to numbers in a unit of your choice."
             )
+
+
+def _column_types(values: Any) -> Any:
+    if arrow := get_pyarrow():
+        if isinstance(values, arrow.Table | arrow.RecordBatch):
+            return values.schema.types
+        if isinstance(values, arrow.Array | arrow.ChunkedArray):
+            return [values.type]
+    dtypes = getattr(values, "dtypes", None)
+    return dtypes if hasattr(dtypes, "__iter__") else [getattr(values, "dtype", None)]
+
+
+def _is_temporal(dtype: Any) -> bool:
+    if (arrow := get_pyarrow()) and isinstance(dtype, arrow.DataType):
+        return bool(arrow.types.is_temporal(dtype))
+    return getattr(dtype, "is_temporal", bool)() or getattr(dtype, "kind", None) in ("m", "M")

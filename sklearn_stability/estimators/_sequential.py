@@ -1,11 +1,13 @@
 """The sequential certificate for any regressor or classifier."""
 
+import warnings
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import get_config
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, RegressorMixin, clone
 from sklearn.svm import SVR, LinearSVR
 from sklearn.utils import get_tags, indexable
 from sklearn.utils.metadata_routing import (
@@ -16,22 +18,24 @@ from sklearn.utils.metadata_routing import (
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
 from sklearn_stability._parallel import run_parallel
+from sklearn_stability._rows import take_rows
 from sklearn_stability._time import count_rows
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.certification import (
     SequentialClassifierEvidence,
     SequentialRegressorEvidence,
+    list_contents,
 )
 from sklearn_stability.estimators._base import CertifiedMixin
-from sklearn_stability.estimators._folds import (
-    features_for,
-    final_step,
-    fit_fold,
-    forward_folds,
-    side_channels,
-)
+from sklearn_stability.estimators._behaviour import Recheck, recheck
+from sklearn_stability.estimators._fold_fit import fit_fold, with_clock
+from sklearn_stability.estimators._folds import features_for, final_step, forward_folds
 from sklearn_stability.estimators._inputs import all_or_nothing, validate_labels, validate_targets
+from sklearn_stability.estimators._order import ordered_times, warn_if_shuffled
+from sklearn_stability.estimators._side_channels import side_channels
 from sklearn_stability.estimators._svr import CertifiedSVR
+from sklearn_stability.exceptions import CertificateWarning
+from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne, row_losses
 from sklearn_stability.target import TargetRange
 
 
@@ -50,11 +54,17 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _fit_folds(
         self, X: Matrix, y: NDArray[Any], given_y: Any, groups: Any, params: dict[str, Any]
-    ) -> tuple[dict[str, Any], list[Any]]:
-        """Set the folds' attributes. Return their part of the evidence, and raw predictions."""
+    ) -> tuple[dict[str, Any], list[Any], Recheck]:
+        """Set the folds' attributes. Return their evidence, raw predictions and the recheck."""
         cv = self._default_folds if self.cv is None else self.cv
-        folds = forward_folds(cv, X, groups, self.max_train_size, given_y)
+        times = ordered_times(X, given_y, groups)
+        if times is None:
+            warn_if_shuffled(X, given_y)
+        folds = forward_folds(cv, X, times, groups, self.max_train_size)
         params = self._inner_params(groups, params)
+        params = with_clock(self.estimator, params, times if groups is None else groups)
+        # Cloning drops what is fitted, except where it is hidden or frozen.
+        contents = list_contents(clone(self.estimator))
         results = run_parallel(
             fit_fold,
             [(self.estimator, X, y, fold, params) for fold in folds],
@@ -67,29 +77,74 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         self.weights_ = sizes / sizes.sum()
         self.folds_ = [(fold.train, fold.test) for fold in folds]
         self.oof_indices_ = np.concatenate([fold.test for fold in folds])
+        raw = [predictions for _, predictions in results]
+        checked = recheck(
+            lambda fold, rows: self._predict_fold(fold, take_rows(X, rows)),
+            X,
+            [fold.test for fold in folds],
+            raw,
+            has_custom_code=bool(contents.custom_code),
+        )
+        channels = side_channels(self.estimator, contents, params, len(y))
         record = {
             "total_rows": len(y),
             "lags": tuple(fold.lags for fold in folds),
-            "side_channels": side_channels(self.estimator, params, len(y)),
+            "side_channels": (checked.assumption, *channels),
         }
-        return record, [predictions for _, predictions in results]
+        return record, raw, checked
 
     def _inner_params(self, groups: Any, params: dict[str, Any]) -> dict[str, Any]:
         """Return the arguments for the wrapped estimator's `fit`."""
         with_groups = params if groups is None else params | {"groups": groups}
         if get_config()["enable_metadata_routing"]:
             return dict(process_routing(self, "fit", **with_groups).estimator.fit)
-        # Searches pass `groups` to their splitter. Most other estimators would reject it.
-        inner = self.estimator
-        is_search = hasattr(inner, "param_grid") or hasattr(inner, "param_distributions")
-        return with_groups if is_search or has_fit_parameter(inner, "groups") else params
+        return with_groups if has_fit_parameter(self.estimator, "groups") else params
 
-    def _predict_folds(self, X: Matrix) -> list[Any]:
+    def _predict_fold(self, fold: int, X: Matrix) -> Any:
+        model = self.estimators_[fold]
+        return model.predict(features_for(model, X, self.folds_[fold][0]))
+
+    def _predict(self, X: Matrix) -> NDArray[Any]:
         check_is_fitted(self)
-        return [
-            model.predict(features_for(model, X, train))
-            for model, (train, _) in zip(self.estimators_, self.folds_, strict=True)
-        ]
+        # Each model gets its own copy, since a step may write into its input.
+        folds = range(len(self.estimators_))
+        return self._combine([self._predict_fold(fold, deepcopy(X)) for fold in folds])
+
+    def _combine(self, parts: list[Any]) -> NDArray[Any]:
+        """Return the deployed model's predictions, given those of each fold's model."""
+        raise NotImplementedError
+
+    def _warn_if_stale(self, X: Matrix, y: NDArray[Any], checked: Recheck, loss: Loss) -> None:
+        """Warn if the deployed model is clearly worse on the last block than that block's own."""
+        test, targets = self.folds_[-1][1], y.reshape(len(y), -1)
+        own = row_losses(loss, self.oof_predictions_[-len(test) :], targets[test])
+
+        def excess(rows: Any, predictions: Any) -> FloatArray:
+            return row_losses(loss, predictions, targets[rows]) - own[np.searchsorted(test, rows)]
+
+        try:
+            # The sample that is already predicted decides whether the whole block is worth it.
+            if len(checked.late_predictions) < 2 or (
+                excess(checked.late_rows, self._combine(checked.late_predictions)).mean()
+                <= 0.25 * own.mean()
+            ):
+                return
+            extra = excess(test, self._predict(take_rows(X, test)))
+        except ValueError:  # an early model cannot predict these rows, as predict will say
+            return
+        deployed = own.mean() + extra.mean()
+        # Early models that have merely learned less are already paid for in the measured loss.
+        spread = 1.0 if isinstance(loss, ZeroOne) else float(targets.std(axis=0).mean())
+        matters = deployed > self.empirical_risk_ + 0.01 * spread or extra.mean() > 0.2 * spread
+        if matters and extra.mean() > max(own.mean() / 2, 3 * extra.std() / np.sqrt(len(test))):
+            warnings.warn(
+                f"On the last test block, the deployed combination of the folds' models has a "
+                f"{loss.label} of {deployed:.3g}, against {own.mean():.3g} for that block's own "
+                "model. The series seems to drift, which voids the certificate. Forecast its "
+                "changes instead of its level, or remove the trend.",
+                CertificateWarning,
+                stacklevel=3,
+            )
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Return where the arguments of `fit` and `score` go when metadata routing is on."""
@@ -188,8 +243,9 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
         groups : array-like of shape (n_samples,), optional
             The time of each row, for `cv` and for a search inside. A pandas index does as well.
         **params
-            For the estimator's `fit`, such as ``sample_weight``. Those with one entry a row are
-            cut to each fold.
+            For the estimator's `fit`. Those with one entry a row are cut to each fold. Anything
+            but sample weights, numbers and lists of columns makes certificates indicative, since
+            it may carry test rows into the folds.
 
         Returns
         -------
@@ -200,7 +256,7 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
             multi_output = get_tags(self).target_tags.multi_output or _has_columns(y)
             given_y, y = y, validate_targets(self, y, count_rows(X), multi_output=multi_output)
             target = TargetRange.of(y, self.y_range)
-            record, raw = self._fit_folds(X, y, given_y, groups, params)
+            record, raw, checked = self._fit_folds(X, y, given_y, groups, params)
             predictions = target.clip(np.concatenate([_as_numbers(part, y) for part in raw]))
             self.oof_predictions_ = predictions
             self.evidence_ = evidence = SequentialRegressorEvidence(
@@ -212,11 +268,15 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
             )
             losses = target.losses(evidence.default_loss, evidence.predictions, evidence.y)
             self.empirical_risk_ = float(losses.mean())
+            self._warn_if_stale(X, y, checked, AbsoluteError())
         return self
 
     def predict(self, X: Matrix) -> FloatArray:
         """Return the weighted average of the clones' clipped predictions."""
-        parts, clip = self._predict_folds(X), self.evidence_.target.clip
+        return self._predict(X)
+
+    def _combine(self, parts: list[Any]) -> FloatArray:
+        clip = self.evidence_.target.clip
         clipped = [clip(_as_numbers(part, self.oof_predictions_)) for part in parts]
         return clip(np.tensordot(self.weights_, clipped, axes=1))
 
@@ -284,16 +344,20 @@ class CertifiedClassifier(ClassifierMixin, _ForwardEnsemble):
             X = self._read_features(X)
             given_y, y = y, validate_labels(self, y, count_rows(X))
             self.classes_ = np.unique(y)
-            record, raw = self._fit_folds(X, y, given_y, groups, params)
+            record, raw, checked = self._fit_folds(X, y, given_y, groups, params)
             self.oof_predictions_ = self.classes_[np.concatenate([self._index(p) for p in raw])]
             mistakes = (self.oof_predictions_ != y[self.oof_indices_]).astype(np.float64)
             self.evidence_ = SequentialClassifierEvidence(**record, mistakes=mistakes)
             self.empirical_risk_ = float(mistakes.mean())
+            self._warn_if_stale(X, y, checked, ZeroOne())
         return self
 
     def predict(self, X: Matrix) -> NDArray[Any]:
         """Return the label with the largest weighted vote of the clones."""
-        choices = [self._index(part) for part in self._predict_folds(X)]
+        return self._predict(X)
+
+    def _combine(self, parts: list[Any]) -> NDArray[Any]:
+        choices = [self._index(part) for part in parts]
         votes = np.zeros((len(choices[0]), len(self.classes_)))
         for weight, choice in zip(self.weights_, choices, strict=True):
             votes[np.arange(len(choice)), choice] += weight

@@ -9,7 +9,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_stability.certificate import DECLARED, Assumption, Certificate
-from sklearn_stability.certification import Deployment, Evidence, Request, issue
+from sklearn_stability.certification import (
+    Deployment,
+    Evidence,
+    Request,
+    issue,
+    subclass_assumptions,
+)
 from sklearn_stability.estimators import CertifiedMixin
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
@@ -23,6 +29,7 @@ _FITTED_AS_ONE = Assumption(
     DECLARED,
     "The model was fitted as one whole, and no part has been replaced or refitted since, for "
     "instance through another pipeline that shares it.",
+    proviso="no part of the model was replaced or refitted after its fit",
 )
 
 
@@ -95,7 +102,7 @@ def _unwrap(
 
     if isinstance(estimator, CertifiedMixin):
         check_is_fitted(estimator)
-        return estimator.evidence_, Deployment(), ""
+        return estimator.evidence_, Deployment(assumptions=subclass_assumptions(estimator)), ""
 
     if isinstance(estimator, Pipeline):
         *upstream, (name, last) = estimator.steps
@@ -103,7 +110,7 @@ def _unwrap(
         steps = step_assumptions(upstream)
         if steps:
             _check_fitted_through(prefix)
-        assumptions = (*steps, *deployment.assumptions)
+        assumptions = (*subclass_assumptions(estimator), *steps, *deployment.assumptions)
         return evidence, replace(deployment, assumptions=assumptions), _nest(name, prefix)
 
     if isinstance(estimator, TransformedTargetRegressor):
@@ -111,7 +118,8 @@ def _unwrap(
         evidence, deployment, prefix = _unwrap(estimator.regressor_, loss)
         _check_fitted_through(prefix)
         deployment = target_scale(estimator.transformer_, evidence, deployment)
-        return evidence, deployment, _nest("regressor", prefix)
+        assumptions = (*subclass_assumptions(estimator), *deployment.assumptions)
+        return evidence, replace(deployment, assumptions=assumptions), _nest("regressor", prefix)
 
     if is_search(estimator):
         check_is_fitted(estimator)

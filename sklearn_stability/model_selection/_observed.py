@@ -1,5 +1,6 @@
 """The loss that a certified model really has on some rows, to set beside its bound."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def observed_losses(
     """
     evidence, deployment = unwrap(estimator, loss)
     cost = certified_loss(evidence, loss, deployment)
-    predictions = np.asarray(estimator.predict(X))
+    predictions = np.asarray(estimator.predict(deepcopy(X)))
     actual = np.asarray(y)
     if actual.size != predictions.size:
         raise ValueError(

@@ -1,6 +1,7 @@
 """Bounds and errors along λ."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -197,7 +198,7 @@ def _fit_models(
         return fit_path(estimator, X, y, lams, sample_weight)
     if isinstance(estimator, Pipeline):
         upstream, (name, last) = clone(estimator[:-1]), estimator.steps[-1]
-        features = upstream.fit_transform(X, y) if upstream.steps else X
+        features = upstream.fit_transform(deepcopy(X), deepcopy(y)) if upstream.steps else X
         models = _fit_models(last, features, y, lams, sample_weight, n_jobs)
         return [Pipeline([*upstream.steps, (name, model)]) for model in models]
     names = [name for name in estimator.get_params() if name.endswith("__lam")]
@@ -214,4 +215,4 @@ def _fit_models(
 
 
 def _fit(model: Any, X: Matrix, y: Any, params: dict[str, Any]) -> Any:
-    return model.fit(X, y, **params)
+    return model.fit(deepcopy(X), deepcopy(y), **params)

@@ -28,11 +28,15 @@ def acts_on_each_row(step: Any) -> bool | None:
     clean = random.uniform(0.1, 0.9, size=(n_rows, n_features))
     # Imputation mixes rows only where values are missing.
     holed = np.where(random.random(clean.shape) < 0.1, np.nan, clean)
-    kept = np.flatnonzero(random.random(n_rows) < 0.5)
+    # Grouping mixes rows only where values repeat.
+    repeated = random.integers(1, 6, size=clean.shape).astype(np.float64)
+    # Half of the rows often keep a column's extreme, and a few rows seldom do.
+    subsets = [np.flatnonzero(random.random(n_rows) < 0.5), np.array([7, 23, 55])]
     verdicts = [
         _same_without_the_rest(step, container, rows, kept)
         for container in _containers(step)
-        for rows in (clean, holed)
+        for rows in (clean, holed, repeated)
+        for kept in subsets
     ]
     reached = [verdict for verdict in verdicts if verdict is not None]
     return all(reached) if reached else None

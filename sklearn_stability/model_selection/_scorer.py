@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -107,7 +108,7 @@ def make_bound_scorer(
 def _score_without_bound(estimator: Any, X: Matrix, y: Any) -> float:
     if X is None or y is None:
         return -_LAST_PLACE
-    predictions = np.asarray(estimator.predict(X))
+    predictions = np.asarray(estimator.predict(deepcopy(X)))
     actual = np.asarray(y).reshape(predictions.shape)
     wrong = predictions != actual if is_classifier(estimator) else np.abs(predictions - actual)
     error = float(np.mean(wrong))

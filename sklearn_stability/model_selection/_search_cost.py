@@ -41,8 +41,9 @@ def count_candidates(search: Any, prefix: str | None, loss: str | Loss | None) -
             "visited are not all that it must pay for. Wrap the search in CertifiedRegressor, or "
             "certify its best_estimator_ with n_candidates set to the size of the whole space."
         )
-    candidates = list(search.cv_results_["params"])
-    if hasattr(search, "n_candidates_"):
+    # From scikit-learn 1.10 on, a halving search keeps only its last round in cv_results_.
+    candidates = list(getattr(search, "all_cv_results_", search.cv_results_)["params"])
+    if kind.__name__.startswith("Halving"):
         candidates = _halving_candidates(search, candidates)
 
     free = set(_FREE_FOR_PAC_BAYES)
@@ -55,6 +56,11 @@ def count_candidates(search: Any, prefix: str | None, loss: str | Loss | None) -
 
 def _halving_candidates(search: Any, visited: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Return the first round's candidates, at every level of a resource that is a parameter."""
+    if len(visited) != sum(search.n_candidates_):
+        raise CertificateError(
+            "This halving search does not list all the candidates that it tried, so they cannot be "
+            "paid for. Wrap the search in CertifiedRegressor, or use GridSearchCV."
+        )
     first_round = visited[: search.n_candidates_[0]]
     if search.resource == "n_samples":
         return first_round

@@ -37,7 +37,7 @@ def target_scale(transformer: Any, evidence: Evidence, inner: Deployment) -> Dep
         "The target transform is affine, as it was at every point tried, and the bound is "
         f"converted to the target's units by the factor {factors}.",
     )
-    steps = step_assumptions([("transformer", transformer)], role="target transform")
+    steps = step_assumptions([("transformer", transformer)], on_target=True)
     return replace(
         inner,
         target_scale=tuple((slope * inner.target_scale).tolist()),

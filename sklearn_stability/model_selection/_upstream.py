@@ -16,25 +16,36 @@ from sklearn.preprocessing import (
 from sklearn.utils import get_tags
 
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
+from sklearn_stability.certification import is_library_code, list_contents
 from sklearn_stability.model_selection._row_probe import acts_on_each_row
 
-_REMEDIES = (
+_STEP_REMEDY = (
     "Fit it on earlier rows, skip mixing.gap() rows, and freeze it with FrozenEstimator; or wrap "
     "the whole pipeline in CertifiedRegressor."
 )
+# TransformedTargetRegressor cannot take a FrozenEstimator.
+_TARGET_REMEDY = (
+    "Fit the scaler on earlier rows, skip mixing.gap() rows, and pass func=scaler.transform and "
+    "inverse_func=scaler.inverse_transform in place of transformer; or wrap the whole model in "
+    "CertifiedRegressor."
+)
+_FROZEN_PROVISO = "the frozen steps were fitted on independent rows"
 
 
-def step_assumptions(steps: Iterable[tuple[str, Any]], role: str = "step") -> list[Assumption]:
-    """Return an assumption for each named transformer, looking inside composite ones."""
+def step_assumptions(
+    steps: Iterable[tuple[str, Any]], *, on_target: bool = False
+) -> list[Assumption]:
+    """Return what each named transformer assumes, looking inside composite ones."""
     assumptions = []
     for name, step in steps:
         if step is None or isinstance(step, str):  # "passthrough" or "drop"
             continue
         parts = _parts(step)
         if parts is None:
-            assumptions.append(_judge(f"The {role} {name!r} ({type(step).__name__})", name, step))
+            assumptions += _judge(name, step, on_target)
         else:
-            assumptions += step_assumptions(((f"{name}__{n}", part) for n, part in parts), role)
+            inner = ((f"{name}__{part_name}", part) for part_name, part in parts)
+            assumptions += step_assumptions(inner, on_target=on_target)
     return assumptions
 
 
@@ -51,21 +62,29 @@ def _parts(step: Any) -> list[tuple[str, Any]] | None:
     return None
 
 
-def _judge(subject: str, name: str, step: Any) -> Assumption:
+def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
     key = f"step:{name}"
-    if isinstance(step, FrozenEstimator):
-        return Assumption(
-            key,
-            DECLARED,
+    subject = f"The {'target transform' if on_target else 'step'} {name!r} ({type(step).__name__})"
+    if not (isinstance(step, FrozenEstimator) or _is_stateless(step)):
+        remedy = _TARGET_REMEDY if on_target else _STEP_REMEDY
+        return [Assumption(key, FROM_DATA, f"{subject} was fitted on the certified rows.", remedy)]
+    contents, found = list_contents(step), []
+    holds_fitted = contents.custom_code and contents.fitted_models  # as in func=scaler.transform
+    if contents.has_frozen_part or holds_fitted:
+        statement = (
             f"{subject} is frozen, and was fitted on rows that are independent of the certified "
-            "ones. If they end only b rows earlier, the chance of failure grows by β(b + 1).",
-            proviso="the frozen steps were fitted on independent rows",
+            "ones. If they end only b rows earlier, the chance of failure grows by the mixing "
+            "coefficient at lag b + 1."
         )
-    if not _is_stateless(step):
-        return Assumption(key, FROM_DATA, f"{subject} was fitted on the certified rows.", _REMEDIES)
+        found.append(Assumption(key, DECLARED, statement, proviso=_FROZEN_PROVISO))
+    if contents.custom_code:
+        found.append(_judge_custom_code(key, subject, step, ", ".join(contents.custom_code)))
     statement = f"{subject} learns nothing from the data, and acts on each row alone."
-    if type(step).__module__.startswith("sklearn.") and not getattr(step, "func", None):
-        return Assumption(key, ENFORCED, statement)
+    return found or [Assumption(key, ENFORCED, statement)]
+
+
+def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumption:
+    """A fitted pipeline keeps no input rows, so a test may refute such a step but not clear it."""
     verdict = acts_on_each_row(step)
     if verdict is False:
         return Assumption(
@@ -74,10 +93,18 @@ def _judge(subject: str, name: str, step: Any) -> Assumption:
             f"{subject} lets one row affect the output for another.",
             "Make it act on each row alone, and build lags with make_lagged before the pipeline.",
         )
-    if verdict:
-        return Assumption(key, DECLARED, f"{statement} It did so on made-up rows.")
-    proviso = f"the step {name!r} acts on each row alone"
-    return Assumption(key, DECLARED, f"{statement} This could not be tried.", proviso=proviso)
+    tried = (
+        "It passed a test on made-up rows, which is no proof."
+        if verdict
+        else "This could not be tested."
+    )
+    return Assumption(
+        key,
+        DECLARED,
+        f"{subject} acts on each row alone, and holds nothing learned from these rows. {tried}",
+        proviso=f"the step {key.partition(':')[2]!r} acts on each row alone and holds nothing "
+        f"learned from these rows (its code, {code}, is unverified)",
+    )
 
 
 def _is_stateless(step: Any) -> bool:
@@ -93,6 +120,9 @@ def _is_stateless(step: Any) -> bool:
         return not (isinstance(step.categories, str) or grouped)
     # A subclass inherits the tag even if it adds a fit of its own.
     learned = {name for name in vars(step) if name.endswith("_")}
+    if not is_library_code(step) and hasattr(step, "get_params"):
+        settings = step.get_params(deep=False)
+        learned |= {name for name in vars(step) if name not in settings and name[0] != "_"}
     if learned - {"n_features_in_", "feature_names_in_"}:
         return False
     return hasattr(step, "__sklearn_tags__") and not get_tags(step).requires_fit

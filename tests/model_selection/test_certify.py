@@ -10,7 +10,13 @@ from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.frozen import FrozenEstimator
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, RandomizedSearchCV
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import (
+    GridSearchCV,
+    HalvingGridSearchCV,
+    HalvingRandomSearchCV,
+    RandomizedSearchCV,
+)
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import (
     FunctionTransformer,
@@ -274,3 +280,98 @@ def test_what_cannot_be_certified(rows):
     for model in (search(RIDGE, grid), pipeline(Normalizer()), affine(RIDGE, 1, 0)):
         with pytest.raises(NotFittedError):
             certify(model, 0.05, IID())
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda d: d.assign(m=d.groupby("a")["b"].transform("mean")),
+        lambda d: d / d.max(),
+        lambda d: d - d.min(),
+    ],
+)
+@pytest.mark.parametrize("n_columns", [2, 3, 4, 5])
+@pytest.mark.parametrize("frozen", [False, True])
+def test_statistics_of_the_batch_are_caught(function, n_columns, frozen):
+    values = np.random.default_rng(0).integers(1, 9, size=(100, n_columns))
+    X, step = pd.DataFrame(values, columns=list("abcde"[:n_columns])), FunctionTransformer(function)
+    model = pipeline(FrozenEstimator(step.fit(X)) if frozen else step).fit(X, X["a"] / 9)
+    assert certify(model, 0.05, IID()).status == "indicative"
+
+
+def test_a_function_that_passes_the_test_is_still_named_as_unverified(rows):
+    def leaks_only_on_real_rows(X):
+        return X - X.mean() if len(X) == 300 else X
+
+    certificate = certify(
+        pipeline(FunctionTransformer(leaks_only_on_real_rows)).fit(*rows), 0.05, IID()
+    )
+    assert "leaks_only_on_real_rows, is unverified" in certificate.claim
+    assert [a.standing for a in certificate.assumptions if a.name == "step:s0"] == ["declared"]
+    elementwise = certify(pipeline(FunctionTransformer(np.sqrt)).fit(*rows), 0.05, IID())
+    assert "unverified" not in elementwise.claim
+    assert "replaced or refitted" in elementwise.claim
+
+
+def test_the_remedies_for_a_target_scaler_run(rows):
+    X, y = rows
+    ridge = clone(RIDGE).set_params(y_range=(-9, 9))
+    fitted = TransformedTargetRegressor(ridge, transformer=StandardScaler())
+    assert "func=scaler.transform" in str(certify(clone(fitted).fit(X, y), 0.05, IID()))
+    scaler = StandardScaler().fit(y[:50, None])
+    early = TransformedTargetRegressor(
+        ridge, func=scaler.transform, inverse_func=scaler.inverse_transform
+    )
+    certificate = certify(early.fit(X[50:], y[50:]), 0.05, IID())
+    assert (certificate.status, "frozen steps" in certificate.claim) == ("certified", True)
+    wrapped = CertifiedRegressor(fitted, y_range=(0, 1)).fit(X, y)
+    assert certify(wrapped, 0.05, IID()).status == "certified"
+
+
+class RoundingRidge(CertifiedKernelRidge):
+    def predict(self, X):
+        return super().predict(X).round()
+
+
+class RoundingPipeline(Pipeline):
+    def predict(self, X):
+        return super().predict(X).round()
+
+
+class RenamedRidge(CertifiedKernelRidge):
+    pass
+
+
+def test_a_subclass_that_predicts_otherwise_is_indicative(rows):
+    own = RoundingRidge(**RIDGE.get_params()).fit(*rows)
+    assert own.certificate(0.05, IID()).status == "indicative"
+    for model in (own, RoundingPipeline([("model", clone(RIDGE))]).fit(*rows)):
+        assert certify(model, 0.05, IID()).status == "indicative"
+        wrapped = CertifiedRegressor(model, y_range=(0, 1)).fit(*rows).certificate(0.05, IID())
+        assert (wrapped.status, wrapped.value > 0.3) == ("certified", True)
+    renamed = RenamedRidge(**RIDGE.get_params()).fit(*rows).certificate(0.05, IID())
+    assert (renamed.status, "RenamedRidge" in renamed.claim) == ("certified", True)
+
+
+def test_a_kernel_that_has_learned_from_the_rows_is_not_certified(rows):
+    def certificate(kernel):
+        return (
+            CertifiedSVR(kernel=kernel, kappa=9, y_range=(0, 1)).fit(*rows).certificate(0.05, IID())
+        )
+
+    with pytest.raises(CertificateError, match="other rows"):
+        certificate(lambda A, B: rbf_kernel(A, B, 1 / (1 + A.mean() + B.mean())))
+    assert "unverified kernel" in certificate(lambda A, B: rbf_kernel(A, B, 1.0)).claim
+    pca = PCA(2).fit(rows[0])
+    assert certificate(lambda A, B: pca.transform(A) @ pca.transform(B).T).status == "indicative"
+    pca = FrozenEstimator(pca)
+    assert certificate(lambda A, B: pca.transform(A) @ pca.transform(B).T).status == "certified"
+
+
+@pytest.mark.parametrize("kind", [HalvingGridSearchCV, HalvingRandomSearchCV])
+def test_a_halving_search_pays_for_its_first_round(rows, kind):
+    count = {"n_candidates": 27} if kind is HalvingRandomSearchCV else {}
+    fitted = search(
+        RIDGE, {"gamma": np.linspace(0.1, 3, 27)}, kind, cv=2, min_resources=10, **count
+    )
+    assert certify(fitted.fit(*rows), 0.05, IID()).parameters["n_candidates"] == 27

@@ -1,0 +1,171 @@
+"""Look through an estimator's parameters for anything that is not known to be harmless."""
+
+import datetime as dt
+import dis
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from numbers import Number
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+from sklearn.preprocessing import FunctionTransformer
+
+_PLAIN = (
+    *(type(None), Number, str, bytes, slice, range, dt.date, dt.timedelta, ModuleType),
+    *(np.generic, np.dtype),
+)
+_SHAPE_OF_X = {"n_features_in_", "feature_names_in_"}
+
+
+@dataclass
+class Contents:
+    """What an estimator holds besides plain settings and the code of scikit-learn or ours."""
+
+    #: The names of functions and classes from anywhere else.
+    custom_code: list[str] = field(default_factory=list)
+    has_frozen_part: bool = False
+    #: The names of the models that are already fitted, and are not frozen.
+    fitted_models: list[str] = field(default_factory=list)
+    #: The length of the longest array, list or table.
+    longest_table: int = 0
+
+
+def list_contents(estimator: Any) -> Contents:
+    """Search the parameters, and whatever the functions among them refer to."""
+    contents = Contents()
+    # Each entry says whether the item lies inside custom code, and inside a fitted model.
+    pending: list[tuple[Any, bool, bool]] = [(estimator, False, False)]
+    seen: dict[tuple[int, bool], Any] = {}  # keeps the items alive, so that ids are not reused
+    while pending:
+        item, in_custom, in_fitted = pending.pop()
+        if isinstance(item, _PLAIN) or (id(item), in_fitted) in seen:
+            continue
+        seen[id(item), in_fitted] = item
+        if isinstance(item, FrozenEstimator):
+            contents.has_frozen_part = True
+            pending.append((item.estimator, in_custom, True))
+            continue
+        length = _length(item)
+        if not in_fitted:
+            contents.longest_table = max(contents.longest_table, length or 0)
+            if _is_fitted_model(item):
+                contents.fitted_models.append(name_of(item))
+                in_fitted = True
+        if length is None and not _is_known(item):
+            if not in_custom:
+                contents.custom_code.append(name_of(item))
+            in_custom = True
+        elif isinstance(item, FunctionTransformer) and not in_custom:
+            # Even scikit-learn's own functions, such as `scale`, may mix rows.
+            functions = [f for f in (item.func, item.inverse_func) if not _is_elementwise(f)]
+            contents.custom_code += map(name_of, functions)
+        pending += [(part, in_custom, in_fitted) for part in _parts(item)]
+    contents.custom_code = sorted(set(contents.custom_code))
+    return contents
+
+
+def is_library_code(item: Any) -> bool:
+    """Whether a class, a function or an object's class belongs to scikit-learn or to us."""
+    return _package(item) in ("sklearn", "sklearn_stability")
+
+
+def name_of(item: Any) -> str:
+    """Return a short name for a function, a class or an object's class."""
+    if isinstance(item, partial):
+        return name_of(item.func)
+    named = isinstance(item, type) or (callable(item) and hasattr(item, "__name__"))
+    return str(item.__name__ if named else type(item).__name__).replace("<lambda>", "a lambda")
+
+
+def _package(item: Any) -> str:
+    owner = item if isinstance(item, type | FunctionType) else type(item)
+    return str(owner.__module__).partition(".")[0]
+
+
+def _is_elementwise(function: Any) -> bool:
+    # frompyfunc wraps any Python function, and then has loops for objects only.
+    return function is None or (
+        isinstance(function, np.ufunc)
+        and function.signature is None
+        and any("O" not in loop for loop in function.types)
+    )
+
+
+def _is_known(item: Any) -> bool:
+    if is_library_code(item) or _is_elementwise(item):
+        return True
+    if isinstance(item, type):
+        return _package(item) in ("builtins", "numpy")  # a dtype
+    # Random generators, distributions, caches and time offsets.
+    return not callable(item) and _package(item) in ("numpy", "scipy", "joblib", "pandas")
+
+
+def _length(item: Any) -> int | None:
+    """Return the length of a container or a table, and None for anything else."""
+    if isinstance(item, list | tuple | set | frozenset | Mapping):
+        return len(item)
+    shape = getattr(item, "shape", None)
+    if isinstance(shape, tuple) and not hasattr(item, "fit"):
+        return int(shape[0]) if shape else 0
+    return None
+
+
+def _is_fitted_model(item: Any) -> bool:
+    if isinstance(item, type):
+        return False
+    if not hasattr(item, "fit"):
+        return hasattr(item, "predict")  # a booster, or a result of statsmodels
+    learned = {
+        name
+        for name, value in getattr(item, "__dict__", {}).items()
+        if name.endswith("_") and not name.startswith("_") and value is not None
+    }
+    settings = item.get_params(deep=False) if hasattr(item, "get_params") else {}
+    return bool(learned - _SHAPE_OF_X - set(settings))
+
+
+def _parts(item: Any) -> Iterable[Any]:
+    if isinstance(item, Mapping):
+        return item.values()
+    if isinstance(item, list | tuple | set | frozenset):
+        return item
+    if isinstance(item, partial):
+        return item.func, item.args, item.keywords
+    if isinstance(item, MethodType):
+        return (item.__self__,)
+    if isinstance(item, FunctionType):
+        return () if is_library_code(item) else _references(item)
+    if isinstance(item, type) or _length(item) is not None:
+        return ()
+    state = dict(getattr(item, "__dict__", {}))
+    if is_library_code(item):
+        # A list of folds holds positions, and what a fitted model has learned is no setting.
+        return [value for name, value in state.items() if name != "cv" and name[-1] != "_"]
+    return () if _is_known(item) else state.values()
+
+
+def _references(function: FunctionType) -> Iterator[Any]:
+    """Yield a function's defaults, the variables that it encloses and the globals it reads."""
+    yield function.__defaults__
+    yield function.__kwdefaults__
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # a variable that was never set
+            yield cell.cell_contents
+    for name in _global_names(function.__code__):
+        value = function.__globals__.get(name)
+        # Following calls into other modules would search whole libraries.
+        if not isinstance(value, FunctionType) or value.__module__ == function.__module__:
+            yield value
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "LOAD_GLOBAL":
+            yield instruction.argval
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _global_names(constant)

@@ -1,0 +1,124 @@
+"""Fit a clone of any estimator on one fold, with its share of the fit's parameters."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import clone, is_classifier
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.dummy import DummyClassifier
+from sklearn.feature_selection import RFECV
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import check_array, get_tags
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
+
+from sklearn_stability._rows import take_rows
+from sklearn_stability._time import count_rows
+from sklearn_stability._typing import IntArray, Matrix
+from sklearn_stability.certification import is_library_code
+from sklearn_stability.estimators._folds import Fold, features_for
+
+
+def fit_fold(
+    estimator: Any, X: Matrix, y: Any, fold: Fold, params: dict[str, Any]
+) -> tuple[Any, Any]:
+    """Return a clone fitted on the fold's training rows, and its predictions on the test rows."""
+    cut = _cut_params(params, fold.train, count_rows(X))
+    if is_classifier(estimator) and len(np.unique(y[fold.train])) == 1:
+        warnings.warn(
+            f"The rows before row {fold.test[0]} hold one class only, so that fold's model always "
+            "predicts it. Give the fold more training rows through cv.",
+            UserWarning,
+            stacklevel=2,
+        )
+        estimator, cut = _constant_classifier(estimator), {}
+    model = clone(estimator)
+    try:
+        training_rows = features_for(model, take_rows(X, fold.train), fold.train)
+        model.fit(training_rows, take_rows(y, fold.train), **cut)
+        return model, model.predict(features_for(model, take_rows(X, fold.test), fold.train))
+    except Exception as error:
+        # The error keeps its type, so that whoever catches it still can.
+        where = f"This happened in {fold}, of the {count_rows(X):,} rows given."
+        if len(error.args) == 1 and isinstance(error.args[0], str):
+            error.args = (f"{error.args[0]}\n{where}",)
+        else:
+            error.__notes__ = [*getattr(error, "__notes__", ()), where]
+        raise
+
+
+def with_clock(estimator: Any, params: dict[str, Any], times: Any) -> dict[str, Any]:
+    """Add the rows' times to `params`, addressed to each splitter inside that reads them."""
+    if times is None:
+        return params
+    if get_config()["enable_metadata_routing"]:
+        names = list(get_routing_for_object(estimator).consumes("fit", ["groups"]))
+    else:
+        names = _clock_parameters(estimator)
+    return dict.fromkeys(names, times) | params
+
+
+def row_count(value: Any) -> int | None:
+    """Return the length of an array, a table or a list, and None for anything else."""
+    shape = getattr(value, "shape", None)
+    if shape is not None:
+        return int(shape[0]) if len(shape) else None
+    if isinstance(value, list | tuple | range):
+        return len(value)
+    return row_count(np.asarray(value)) if hasattr(value, "__array__") else None
+
+
+def is_weight(name: str) -> bool:
+    """Whether a fit parameter of this name weighs the rows."""
+    return "weight" in name.rpartition("__")[2]
+
+
+def _cut_params(params: dict[str, Any], rows: IntArray, n_rows: int) -> dict[str, Any]:
+    cut = dict(params)
+    for name, value in params.items():
+        length = row_count(value)
+        if length == n_rows:
+            cut[name] = take_rows(np.asarray(value) if is_weight(name) else value, rows)
+        elif length is not None and name.rpartition("__")[2] == "sample_weight":
+            raise ValueError(
+                f"{name} has {length:,} entries, but X has {n_rows:,} rows. Give one weight for "
+                "each row of X, which has fewer rows than the series if make_lagged built it."
+            )
+    return cut
+
+
+def _clock_parameters(estimator: Any) -> list[str]:
+    """Return the fit parameters that lead to a splitter, when metadata routing is off."""
+    if isinstance(estimator, Pipeline):
+        return [
+            f"{step_name}__{name}"
+            for step_name, step in estimator.steps
+            for name in _clock_parameters(step)
+        ]
+    if isinstance(estimator, TransformedTargetRegressor):
+        return _clock_parameters(estimator.regressor)
+    if isinstance(estimator, FrozenEstimator) or not hasattr(estimator, "cv"):
+        return []
+    is_search = hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions")
+    if not (is_search or isinstance(estimator, RFECV)):
+        return ["groups"] if has_fit_parameter(estimator, "groups") else []
+    # A search keeps `groups` for its own splitter, and hands on the rest.
+    inner = [name for name in _clock_parameters(estimator.estimator) if name != "groups"]
+    cv = estimator.cv
+    reads_groups = hasattr(cv, "split") and (
+        not is_library_code(cv) or get_routing_for_object(cv).consumes("split", ["groups"])
+    )
+    return ["groups", *inner] if reads_groups else inner
+
+
+def _constant_classifier(estimator: Any) -> Any:
+    """Stand in for a classifier that cannot fit one class, and still refuse the X it would."""
+    if hasattr(estimator, "steps") or hasattr(estimator, "estimator"):
+        return DummyClassifier()  # there is no telling what a composite accepts
+    finite = not get_tags(estimator).input_tags.allow_nan
+    checks = {"accept_sparse": "csr", "dtype": None, "ensure_all_finite": finite}
+    return make_pipeline(FunctionTransformer(check_array, kw_args=checks), DummyClassifier())

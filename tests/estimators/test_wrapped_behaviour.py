@@ -1,0 +1,349 @@
+"""A wrapped model may do anything. Whatever it does, it must not earn a false certificate."""
+
+import copy
+import tracemalloc
+import warnings
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from sklearn import config_context
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, TimeSeriesSplit
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler, minmax_scale
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from sklearn_stability import (
+    CertificateWarning,
+    CertifiedClassifier,
+    CertifiedKernelRidge,
+    CertifiedRegressor,
+    GapTimeSeriesSplit,
+    backtest,
+    bound_path,
+    make_lagged,
+    measure_stability,
+    observed_losses,
+)
+from sklearn_stability.mixing import IID, MDependent
+
+# Lags of uniform noise: no forecast has an expected absolute error below 0.25.
+NOISE = pd.Series(
+    np.random.default_rng(0).uniform(size=2002), pd.date_range("2020", periods=2002, freq="h")
+)
+LAGS, TARGET = make_lagged(NOISE, 2)
+RATE = MDependent(0).windowed(2)
+
+
+def wrap(*steps, **options):
+    parts = [step if hasattr(step, "fit") else FunctionTransformer(step) for step in steps]
+    estimator = make_pipeline(*parts) if len(parts) > 1 else parts[0]
+    return CertifiedRegressor(estimator, y_range=(0, 1), **options)
+
+
+def certificate_of(model, X=LAGS, y=TARGET, **params):
+    return model.fit(X, y, **params).certificate(0.05, RATE)
+
+
+def overwrite(frame):
+    frame["a"] = 5 * frame["a"] + 3
+    return frame
+
+
+@pytest.mark.parametrize("step", [StandardScaler(copy=False), FunctionTransformer(overwrite)])
+def test_a_step_that_writes_into_its_input_harms_nothing(rows, step):
+    X, y = rows
+    X = pd.DataFrame(X, columns=list("abc")) if hasattr(step, "func") else X
+    before, model = X.copy(), wrap(step, LinearRegression()).fit(X, y)
+    np.testing.assert_allclose(model.predict(X), wrap(LinearRegression()).fit(X, y).predict(X))
+    assert model.certificate(0.05, IID()).status == "certified"
+    ridge = make_pipeline(step, CertifiedKernelRidge(kernel="rbf", y_range=(0, 1)))
+    bound_path(ridge, X, y, [0.1], 0.05, IID(), test=(X, y))
+    observed_losses(clone(ridge).fit(X.copy(), y), X, y)
+    measure_stability(ridge, X, y, n_perturbations=2)
+    np.testing.assert_array_equal(X, before)
+
+
+def test_rows_that_are_dicts_are_not_shared(rows):
+    def drain(records):
+        return [[record.pop("a")] for record in records]
+
+    records = [{"a": value} for value in rows[0][:, 0]]
+    before = copy.deepcopy(records)
+    wrap(drain, Ridge()).fit(records, rows[1]).predict(records)
+    assert records == before
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda d: d.shift(-1).fillna(0.5),
+        lambda d: d.assign(m=d["y_lag1"].rolling(3, center=True, min_periods=1).mean()),
+        lambda d: d.assign(m=d.groupby(d.index.date)["y_lag1"].transform("mean")),
+        lambda d: d.rolling("3h").mean(),
+        lambda d: d / d.max(),
+        lambda d: (d * 3).round() / (d * 3).round().max().clip(lower=1),
+        lambda d: np.gradient(d, axis=0),
+        lambda d: d.sort_values("y_lag1"),
+        minmax_scale,
+    ],
+)
+@pytest.mark.parametrize("final", [LinearRegression(), DecisionTreeRegressor(max_depth=6)])
+def test_a_step_that_looks_at_other_rows_is_indicative(function, final):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", CertificateWarning)
+        certificate = certificate_of(wrap(function, final))
+    assert certificate.status == "indicative"
+    assert "without the other rows" in str(certificate)
+
+
+def test_the_look_ahead_is_worth_catching_and_its_remedy_works():
+    assert certificate_of(wrap(lambda d: d.shift(-1).fillna(0.5), LinearRegression())).value < 0.05
+    honest = certificate_of(wrap(lambda d: d.assign(m=d.mean(axis=1)), Ridge()))
+    assert (honest.status, honest.value > 0.25) == ("certified", True)
+    assert "unverified code (a lambda)" in honest.claim
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_filling_a_few_holes_from_later_rows_is_caught(library):
+    X = LAGS.reset_index(drop=True)
+    X.iloc[100::211, 1] = np.nan
+    if library == "pandas":
+        model = wrap(lambda d: d.bfill().fillna(0.5), Ridge())
+    else:
+        X = pl.from_pandas(X)
+        model = wrap(lambda d: d.fill_null(strategy="backward").fill_null(0.5), Ridge())
+    assert certificate_of(model, X, TARGET.to_numpy()).status == "indicative"
+
+
+def test_a_classifier_that_looks_ahead_is_indicative():
+    ahead = FunctionTransformer(lambda d: d.shift(-1).fillna(0.5))
+    model = CertifiedClassifier(make_pipeline(ahead, DecisionTreeClassifier()))
+    assert certificate_of(model, y=np.where(TARGET > 0.5, "up", "down")).status == "indicative"
+
+
+class SharesItsTree(RegressorMixin, BaseEstimator):
+    tree = DecisionTreeRegressor()
+
+    def fit(self, X, y):
+        self.tree.fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self.tree.predict(X)
+
+
+class Continues(RegressorMixin, BaseEstimator):
+    """Like a booster, it can start from another model."""
+
+    def __init__(self, start=None):
+        self.start = start
+
+    def fit(self, X, y, init_model=None, **params):
+        self.model_ = init_model if hasattr(init_model, "predict") else Ridge().fit(X, y)
+        return self
+
+    def predict(self, X):
+        return self.model_.predict(X)
+
+
+MEMORISED = DecisionTreeRegressor().fit(LAGS, TARGET)
+
+
+class Booster:
+    def predict(self, X):
+        return MEMORISED.predict(X)
+
+
+def test_state_shared_between_folds_is_caught():
+    assert certificate_of(wrap(SharesItsTree())).status == "indicative"
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"init_model": MEMORISED},
+        {"init_model": Booster()},
+        {"init_model": "model.txt"},
+        {"callbacks": [lambda env: None]},
+        {"extra": {"X_val": LAGS}},
+        {"coef_init": [0.1, 0.2]},
+        {"init_score": TARGET},
+    ],
+    ids=lambda params: next(iter(params)),
+)
+def test_only_fit_parameters_known_to_be_harmless_pass(params):
+    certificate = certificate_of(wrap(Continues()), **params)
+    assert certificate.status == "indicative"
+    assert repr(next(iter(params))) in str(certificate)
+
+
+def test_harmless_fit_parameters_pass():
+    params = {"sample_weight": TARGET, "verbose": False, "categorical_feature": "auto"}
+    assert certificate_of(wrap(Continues()), **params, columns=["a"]).status == "certified"
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        wrap(lambda d: MEMORISED.predict(d)[:, None], Ridge()),
+        wrap(StandardScaler().fit(LAGS).transform, Ridge()),
+        wrap(Continues(start=Booster())),
+        wrap(lambda d: d.assign(leak=TARGET.loc[d.index]), Ridge()),
+        wrap(
+            FunctionTransformer(lambda d, t: d.join(t), kw_args={"t": TARGET.rename("t")}), Ridge()
+        ),
+    ],
+)
+def test_a_hidden_model_or_table_is_indicative(model):
+    assert certificate_of(model).status == "indicative"
+
+
+def test_the_remedies_for_a_hidden_model_or_table_work():
+    frozen = FrozenEstimator(StandardScaler().fit(LAGS[:100]))
+    later = certificate_of(wrap(frozen, Ridge()), LAGS[110:], TARGET[110:])
+    assert (later.status, "nothing frozen has seen" in later.claim) == ("certified", True)
+    assert certificate_of(wrap(StandardScaler(), Ridge())).status == "certified"
+    joined = LAGS.assign(weekday=LAGS.index.weekday)
+    assert certificate_of(wrap(Ridge()), joined).status == "certified"
+
+
+@pytest.mark.parametrize("search", [GridSearchCV, RandomizedSearchCV])
+@pytest.mark.filterwarnings("ignore:The total space")
+def test_a_frozen_model_in_a_grid_is_named_in_the_claim(search):
+    grid = [{"m": [Ridge()]}, {"m": [FrozenEstimator(MEMORISED)]}]
+    model = wrap(search(Pipeline([("m", Ridge())]), grid, cv=TimeSeriesSplit(2)))
+    assert "nothing frozen has seen" in certificate_of(model).claim
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        Ridge(),
+        DummyRegressor(),
+        KNeighborsRegressor(),
+        KNeighborsRegressor(algorithm="brute"),
+        MLPRegressor(max_iter=5),
+        RandomForestRegressor(5, n_jobs=2),
+        HistGradientBoostingRegressor(max_iter=5),
+        CertifiedKernelRidge(kernel="rbf", alpha=1e-6),
+        make_pipeline(FunctionTransformer(np.log1p), StandardScaler(), Ridge()),
+        GridSearchCV(Ridge(), {"alpha": np.logspace(-1, 1, 3)}, cv=TimeSeriesSplit(2)),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_ordinary_models_raise_no_false_alarm(estimator, dtype):
+    X = (LAGS * 9).round().to_numpy(dtype)  # ties, as in a series of counts
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", CertificateWarning)
+        certificate = certificate_of(wrap(estimator), X)
+    assert certificate.status == "certified"
+    assert "unverified" not in certificate.claim
+
+
+def test_a_category_that_early_folds_never_saw_is_no_leak():
+    X = pd.DataFrame({"shop": np.where(np.arange(2000) < 1200, "a", "b")})
+    folds = [(range(500), range(500, 1000)), (range(1500), range(1500, 2000))]
+    model = wrap(OneHotEncoder(), Ridge(), cv=folds)
+    assert certificate_of(model, X, TARGET.to_numpy()).status == "certified"
+
+
+def test_a_trend_that_spoils_the_average_is_reported_and_its_remedy_works():
+    series = np.linspace(0, 10, 2000) + np.random.default_rng(0).normal(0, 0.1, 2000)
+    tree = DecisionTreeRegressor(min_samples_leaf=20)
+    with pytest.warns(CertificateWarning, match="seems to drift"):
+        CertifiedRegressor(tree, cv=20, y_range=(-1, 11)).fit(*make_lagged(series, 2))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        CertifiedRegressor(tree, cv=20, y_range=(-1, 1)).fit(*make_lagged(np.diff(series), 2))
+
+
+def test_a_model_that_is_still_learning_is_no_drift(rows):
+    X = np.random.default_rng(0).uniform(size=(3000, 2))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for estimator in (Ridge(), DecisionTreeRegressor()):
+            assert wrap(estimator).fit(X, X[:, 0]).empirical_risk_ < 0.01
+
+
+@pytest.mark.parametrize("container", [pa.array, lambda v: pa.chunked_array([v]), pl.Series, range])
+def test_weights_and_times_come_in_any_container(rows, container):
+    X, y = rows
+    values = np.arange(1, 301)
+    given = range(1, 301) if container is range else container(values)
+    search = GridSearchCV(Ridge(), {"alpha": [1, 99]}, cv=GapTimeSeriesSplit(2))
+    found = wrap(search).fit(X, y, sample_weight=given, groups=given)
+    expected = wrap(search).fit(X, y, sample_weight=values, groups=values)
+    np.testing.assert_array_equal(found.predict(X), expected.predict(X))
+    assert found.certificate(0.05, IID()).status == "certified"
+    ridge = CertifiedKernelRidge()
+    np.testing.assert_array_equal(
+        clone(ridge).fit(X, y, given).predict(X), ridge.fit(X, y, values).predict(X)
+    )
+
+
+@pytest.mark.parametrize("unit", ["datetime64[s]", "timedelta64[s]", "datetime64[D]"])
+def test_an_arrow_column_of_times_is_refused(rows, unit):
+    times = pa.array(np.arange(300).astype(unit))
+    with pytest.raises(ValueError, match="X holds times"):
+        CertifiedKernelRidge().fit(pa.table({"a": rows[1], "t": times}), rows[1])
+    with pytest.raises(ValueError, match="y holds times"):
+        CertifiedKernelRidge().fit(rows[0], times)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("indexed", [False, True])
+def test_the_clock_reaches_a_splitter_at_any_depth(routing, indexed):
+    X, y = (LAGS, TARGET) if indexed else (LAGS.to_numpy(), TARGET.to_numpy())
+    times = None if indexed else LAGS.index
+
+    def model(gap):
+        search = GridSearchCV(Ridge(), {"alpha": [1, 99]}, cv=GapTimeSeriesSplit(2, gap=gap))
+        inner = make_pipeline(StandardScaler(), search)
+        return wrap(inner if routing else TransformedTargetRegressor(inner), cv=2)
+
+    with config_context(enable_metadata_routing=routing):
+        scores = []
+        for gap in ("3D", 72, 0):
+            inner = model(gap).fit(X, y, groups=times).estimators_[0]
+            scores.append((inner if routing else inner.regressor_)[-1].best_score_)
+        assert scores[0] == scores[1] != scores[2]
+        by_clock = backtest(model("1D"), X, y, 0.05, RATE, cv=2, times=times)
+        by_rows = backtest(model(24), X, y, 0.05, RATE, cv=2, times=times)
+    np.testing.assert_array_equal(by_clock.bounds, by_rows.bounds)
+    assert by_clock.origins[0].certificate.status == "certified"
+
+
+def test_errors_name_the_user_s_own_lengths_and_rows():
+    with pytest.raises(ValueError, match="2,002 entries, but X has 2,000 rows"):
+        wrap(Ridge()).fit(LAGS, TARGET, sample_weight=NOISE)
+    holed = LAGS.copy()
+    holed.iloc[1500, 0] = np.nan
+    with pytest.raises(ValueError, match=r"(?s)NaN.*tests on rows 1,400 to 1,699"):
+        wrap(Ridge()).fit(holed, TARGET)
+
+
+def test_many_folds_cost_in_proportion_to_their_rows():
+    X = np.random.default_rng(0).uniform(size=(100_000, 1))
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match="smaller cv"):
+            wrap(Ridge(), cv=10**9).fit(X, X[:, 0])
+        for cv in (100, TimeSeriesSplit(100)):
+            wrap(DummyRegressor(), cv=cv, max_train_size=50).fit(X, X[:, 0])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 25 * X.nbytes
