@@ -55,7 +55,8 @@ def recheck(
     recorded = [np.asarray(part) for part in predictions]
     numbers = _numeric_columns(X) if has_custom_code else None
     fewest = _FEWEST_FOR_CUSTOM_CODE if has_custom_code else _FEWEST_ROWS
-    samples = [_sample(test, fewest, numbers) for test in tests]
+    has_hole = None if numbers is None else np.isnan(numbers).any(axis=1)
+    samples = [_sample(test, fewest, has_hole) for test in tests]
     late_rows, late = samples[-1], []
     allowed = _allowed_change(np.concatenate(recorded))
 
@@ -98,13 +99,13 @@ def _failed(problem: str) -> Assumption:
     )
 
 
-def _sample(test: IntArray, fewest: int, numbers: FloatArray | None) -> IntArray:
+def _sample(test: IntArray, fewest: int, has_hole: NDArray[np.bool_] | None) -> IntArray:
     """Return scattered rows, and some with missing values, which a step may fill from others."""
     count = min(max(int(len(test) * _SHARE_OF_ROWS), fewest), -(-len(test) // 4))
     rows = test[spread_rows(len(test), count)]
-    if numbers is None:
+    if has_hole is None:
         return rows
-    holed = test[np.isnan(numbers[test]).any(axis=1)]
+    holed = test[has_hole[test]]
     return np.union1d(rows, holed[spread_rows(len(holed), min(count, _FEWEST_ROWS))])
 
 
@@ -116,11 +117,13 @@ def _unusual_batches(
     A step that scales by its batch turns every single row into the same one, so it cannot
     reproduce all of the first three.
     """
-    order = np.argsort(predictions.reshape(len(test), -1)[:, 0])
-    batches = [test[order[[place]]] for place in (0, len(test) // 2, -1)]
+    places = [0, len(test) // 2, len(test) - 1]
+    order = np.argpartition(predictions.reshape(len(test), -1)[:, 0], places)
+    batches = [test[order[[place]]] for place in places]
     if numbers is not None and numbers.size:
-        block = np.nan_to_num(numbers[test][:, spread_rows(numbers.shape[1], _FEWEST_ROWS)])
-        batches.append(test[np.union1d(block.argmin(axis=0), block.argmax(axis=0))])
+        columns = [numbers[test, column] for column in spread_rows(numbers.shape[1], 8)]
+        extremes = [(np.fmin(c, np.inf).argmin(), np.fmax(c, -np.inf).argmax()) for c in columns]
+        batches.append(test[np.unique(extremes)])
     return batches
 
 
@@ -137,11 +140,12 @@ def _allowed_change(predictions: NDArray[Any]) -> float | None:
     """Return the change that rounding may explain, or None for labels."""
     if predictions.dtype.kind != "f":
         return None
-    finite = predictions[np.isfinite(predictions)]
+    sample = predictions[spread_rows(len(predictions), 1000)]
+    finite = sample[np.isfinite(sample)]
     if not finite.size:
         return 0.0
     # Quantiles, so that one wild prediction cannot widen the tolerance for all.
-    low, high = np.quantile(finite[spread_rows(finite.size, 1000)], [0.05, 0.95]).tolist()
+    low, high = np.quantile(finite, [0.05, 0.95]).tolist()
     rounding = 64 * float(np.finfo(finite.dtype).eps) * max(abs(low), abs(high))
     return float(_TOLERANCE * (high - low) + rounding)
 

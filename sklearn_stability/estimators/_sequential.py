@@ -120,7 +120,8 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         own = row_losses(loss, self.oof_predictions_[-len(test) :], targets[test])
 
         def excess(rows: Any, predictions: Any) -> FloatArray:
-            return row_losses(loss, predictions, targets[rows]) - own[np.searchsorted(test, rows)]
+            deployed = row_losses(loss, predictions, targets[rows])
+            return np.asarray(deployed - own[np.searchsorted(test, rows)])
 
         try:
             # The sample that is already predicted decides whether the whole block is worth it.
