@@ -1,7 +1,17 @@
-"""Numbers for sentences, rounded so that the sentence stays true."""
+"""Text for people: numbers rounded so that a sentence stays true, and symbols that print."""
 
 import math
+import sys
+from dataclasses import fields
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from typing import Any
+
+_GREEK = "beta gamma delta epsilon eta kappa lambda mu nu rho sigma tau phi"
+_SPELLINGS = str.maketrans(
+    dict(zip("βγδεηκλμνρστφ", _GREEK.split(), strict=True))
+    | {"≤": "<=", "≥": ">=", "≈": "~", "−": "-", "±": "+/-", "×": "x", "·": "*", "…": "..."}
+    | {"²": "^2", "√": "sqrt", "‖": "||", "′": "'", "\N{COMBINING CIRCUMFLEX ACCENT}": "_hat"}
+)
 
 
 def format_bound(value: float, digits: int = 4) -> str:
@@ -17,3 +27,15 @@ def format_confidence(delta: float) -> str:
     context = Context(prec=8, rounding=ROUND_FLOOR)
     percent = context.multiply(context.subtract(1, Decimal(repr(float(delta)))), 100)
     return f"{percent.normalize():f}%"
+
+
+def printable(text: str) -> str:
+    """Spell out mathematical symbols, and escape whatever else standard output cannot encode."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.translate(_SPELLINGS).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def printable_repr(value: Any) -> str:
+    """Return the usual repr of a dataclass, made `printable`."""
+    shown = (f"{item.name}={getattr(value, item.name)!r}" for item in fields(value) if item.repr)
+    return printable(f"{type(value).__name__}({', '.join(shown)})")

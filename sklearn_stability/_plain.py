@@ -1,7 +1,7 @@
 """Plain, read-only data that survives strict JSON."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
 import numpy as np
@@ -58,3 +58,22 @@ def from_strict_json(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [from_strict_json(item) for item in value]
     return value
+
+
+def is_number(value: Any) -> bool:
+    """Whether a stored value is a number, which may be infinite."""
+    return isinstance(value, int | float) and not isinstance(value, bool) and value == value
+
+
+def agree(first: float, second: float) -> bool:
+    """Whether two stored numbers are the same, but for rounding."""
+    return math.isclose(first, second, rel_tol=1e-9, abs_tol=1e-300)
+
+
+def refuse_contradictions(what: str, contradictions: Iterable[str]) -> None:
+    """Raise a ValueError that names the first contradiction in stored data, if there is one."""
+    for contradiction in contradictions:
+        raise ValueError(
+            f"The fields of this {what} contradict each other: {contradiction}. It was changed "
+            f"after it was written. Load an unchanged copy, or make the {what} again."
+        )

@@ -2,19 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from sklearn_stability._checks import check_option
-from sklearn_stability._format import format_bound, format_confidence
-from sklearn_stability._plain import freeze, from_strict_json, to_strict_json
+from sklearn_stability._format import format_bound, format_confidence, printable, printable_repr
+from sklearn_stability._plain import (
+    agree,
+    freeze,
+    from_strict_json,
+    is_number,
+    refuse_contradictions,
+    to_strict_json,
+)
 
 FORMAT_VERSION = 1
 
 ENFORCED = "enforced"
 DECLARED = "declared"
 FROM_DATA = "from_data"
+
+_LOSS_LABELS = {
+    "absolute_error": "mean absolute error",
+    "squared_error": "mean squared error",
+    "epsilon_insensitive": "mean absolute error beyond ε",
+    "zero_one": "error rate",
+}
+_ALWAYS_ASSUMED = ("stationarity", "mixing", "rows", "selection")
 
 
 @dataclass(frozen=True)
@@ -44,6 +60,9 @@ class Assumption:
 
     def __post_init__(self) -> None:
         check_option(self.standing, "standing", (ENFORCED, DECLARED, FROM_DATA))
+
+    def __repr__(self) -> str:
+        return printable_repr(self)
 
 
 @dataclass(frozen=True)
@@ -113,7 +132,7 @@ class Certificate:
         if self.parameters["n_outputs"] > 1:
             rows += f", averaged over its {self.parameters['n_outputs']} outputs,"
         provisos = dict.fromkeys(item.proviso for item in self.assumptions if item.proviso)
-        return (
+        return printable(
             f"With {format_confidence(self.delta)} confidence, this model's expected "
             f"{self.parameters['loss_label']} {rows} is at most {format_bound(self.value)}"
             f"{units.get(self.parameters['loss_degree'], '')}, provided that "
@@ -133,14 +152,20 @@ class Certificate:
             largest = max(self.terms, key=self.terms.__getitem__)
             notes.append(
                 f"The bound is vacuous: no loss can exceed {self.cap:.6g} anyway. Its largest "
-                f"term is '{largest}'."
+                f"term is '{largest}'. {short_fold_advice(self)}".rstrip()
             )
-        return tuple(notes)
+        return tuple(map(printable, notes))
+
+    @property
+    def _opening(self) -> str:
+        opening = "" if self.status == "certified" else "Indicative, not a guarantee."
+        if self.vacuous:
+            return f"This bound says nothing: it is vacuous. {opening}".rstrip()
+        return opening or "Certified."
 
     def __str__(self) -> str:
-        opening = "Certified." if self.status == "certified" else "Indicative, not a guarantee."
         tried = ", ".join(f"{name} gave {format_bound(v)}" for name, v in self.methods.items())
-        return " ".join([opening, self.claim, *self.caveats, f"(Method: {tried}.)"])
+        return " ".join([self._opening, self.claim, *self.caveats, f"(Method: {tried}.)"])
 
     def _repr_html_(self) -> str:
         # Imported here to keep it out of the start-up of every worker process.
@@ -148,7 +173,9 @@ class Certificate:
 
         templates = Environment(loader=PackageLoader("sklearn_stability"), autoescape=True)
         templates.filters["bound"] = format_bound
-        return templates.get_template("certificate.html").render(certificate=self)
+        return templates.get_template("certificate.html").render(
+            certificate=self, opening=self._opening
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Return the certificate as versioned data for ``json.dumps(..., allow_nan=False)``."""
@@ -159,7 +186,11 @@ class Certificate:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Certificate:
-        """Rebuild a certificate from the output of `to_dict`."""
+        """Rebuild a certificate from the output of `to_dict`.
+
+        Fields that contradict each other raise a ValueError. That is no signature: someone who
+        changes them all to match is not noticed.
+        """
         version = data.get("format_version") if isinstance(data, Mapping) else None
         if version != FORMAT_VERSION:
             raise ValueError(
@@ -169,9 +200,87 @@ class Certificate:
         try:
             content = {item.name: from_strict_json(data[item.name]) for item in fields(cls)}
             content["assumptions"] = tuple(Assumption(**item) for item in content["assumptions"])
-        except (KeyError, TypeError) as error:
+            certificate = cls(**content)
+            refuse_contradictions("certificate", _contradictions(certificate, data))
+            str(certificate)  # so that a missing entry is found now, and not when printing
+        except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
             raise ValueError(
                 f"data is not a whole certificate ({error!r}). Pass the unchanged output of "
                 "Certificate.to_dict()."
             ) from error
-        return cls(**content)
+        return certificate
+
+
+def short_fold_advice(certificate: Certificate) -> str:
+    """Say if the declared dependence uses up most of the test folds, or return an empty string."""
+    inputs = certificate.parameters
+    sizes = inputs.get("fold_test_rows")
+    if not sizes:
+        return ""
+    outlasted = certificate.terms.get("dependence", 0) >= certificate.cap / 2
+    shares = [n / size for n, size in zip(inputs["fold_counted_rows"], sizes, strict=True)]
+    if not outlasted and min(shares) >= 0.5:
+        return ""
+    if len(sizes) == 1:
+        return (
+            f"The one test fold has {sizes[0]:,} rows, too few for the declared dependence. Use a "
+            "longer fold: start it earlier, or get more rows."
+        )
+    return (
+        f"The shortest of the {len(sizes):,} test folds has {min(sizes):,} rows, too few for the "
+        "declared dependence. Use fewer, longer folds; cv=1 gives a single long one. If even that "
+        "is too short, get a longer series."
+    )
+
+
+def _contradictions(certificate: Certificate, stored: Mapping[str, Any]) -> Iterator[str]:
+    """Yield what no certificate that this library wrote could have."""
+    value, delta, terms = certificate.value, certificate.delta, certificate.terms
+    inputs, methods = certificate.parameters, certificate.methods
+    if not (is_number(delta) and 0 < delta < 1):
+        yield f"delta is {delta!r}, which is not between 0 and 1"
+    amounts = {name: getattr(certificate, name) for name in ("value", "empirical_risk", "cap")}
+    for name, amount in [*amounts.items(), *terms.items(), *methods.items()]:
+        if not (is_number(amount) and amount >= 0):
+            yield f"{name} is {amount!r}, which is not a number of at least 0"
+    if not terms or not agree(value, certificate.empirical_risk + sum(terms.values())):
+        yield "value is not the sum of empirical_risk and the terms"
+    if certificate.method not in methods:
+        yield "method is not among the methods that were tried"
+
+    records = [{**inputs, **own} for own in inputs.get("outputs", [{}])]
+    shares = inputs["n_methods"] * inputs["n_outputs"] * inputs["n_candidates"]
+    if not agree(delta / shares, inputs["delta_per_candidate"]):
+        yield "delta is not the one that the parameters share out"
+    scales = inputs["target_scale"] * (len(records) // len(inputs["target_scale"]))
+
+    def converted(name: str) -> float:
+        pairs = zip(scales, records, strict=True)
+        return float(
+            sum(abs(s) ** inputs["loss_degree"] * r[name] / len(records) for s, r in pairs)
+        )
+
+    if len(records) != inputs["n_outputs"] or not agree(certificate.cap, converted("cap")):
+        yield "cap is not the one in the parameters"
+    if math.isfinite(value):
+        if not agree(value, methods[certificate.method]) or not agree(value, min(methods.values())):
+            yield "value is not what the best method gave"
+        if len(records) > 1 and not agree(value, converted("value")):
+            yield "value is not the mean over the outputs"
+        if ("horizon" in terms) != (inputs["horizon"] is not None):
+            yield "the horizon does not match the terms"
+    if inputs["loss_label"].split(" = ")[0] != _LOSS_LABELS.get(certificate.loss):
+        yield "loss is not the one in the parameters"
+
+    assumed = {item.name: item for item in certificate.assumptions}
+    for name in _ALWAYS_ASSUMED + ("target_range",) * ("y_range" in inputs):
+        if name not in assumed:
+            yield f"the assumption {name!r} is missing"
+    if assumed["mixing"].standing != FROM_DATA and (
+        inputs["mixing_label"] not in assumed["mixing"].statement
+    ):
+        yield "the assumed rate is not the one in the parameters"
+    if stored["status"] != certificate.status:
+        yield f"status is {stored['status']!r}, but the assumptions make it {certificate.status!r}"
+    if stored["vacuous"] != certificate.vacuous:
+        yield "vacuous does not match value and cap"

@@ -8,13 +8,20 @@ from sklearn_stability._checks import check_finite_array, check_number
 from sklearn_stability._time import count_rows
 from sklearn_stability._typing import Matrix
 from sklearn_stability.diagnostics._clock import Clock
-from sklearn_stability.diagnostics._conflicts import loss_conflict, overlap_conflict, range_conflict
+from sklearn_stability.diagnostics._conflicts import (
+    jump_conflict,
+    jump_note,
+    loss_conflict,
+    overlap_conflict,
+    range_conflict,
+)
 from sklearn_stability.diagnostics._examine import Examination
-from sklearn_stability.diagnostics._findings import AssumptionChecks
+from sklearn_stability.diagnostics._findings import NOT_TESTED, AssumptionChecks
 from sklearn_stability.diagnostics._fitted import FittedRows, read_targets
 from sklearn_stability.losses import Loss, ZeroOne, row_losses
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.model_selection import certify, observed_losses
+from sklearn_stability.model_selection._overlap import split_windows
 
 
 def check_assumptions(
@@ -34,7 +41,8 @@ def check_assumptions(
     """Test the target and the model's losses for excess dependence, drift and seasonality.
 
     Every test allows for as much dependence as `mixing` declares. Data can refute the assumptions
-    but never establish them, so the kindest verdict is "not refuted".
+    but never establish them, so the kindest verdict is "not refuted". If the rate is windowed, the
+    target is also tested against the rate of the series itself, under the subject "series".
 
     Parameters
     ----------
@@ -46,7 +54,7 @@ def check_assumptions(
     delta, mixing, loss, method, horizon, n_candidates
         As in `certify`. The certificate supplies the slack that refutations are set beside.
     level : float, default=0.05
-        The chance of a false alarm that all six tests share.
+        The chance of a false alarm that all the tests share.
     times : array-like of shape (n_samples,), optional
         The time of each row. The default is a pandas time index. With a clock, cycles are found
         across holes.
@@ -91,20 +99,32 @@ def check_assumptions(
         if fitted.out_of_fold:
             note = "The losses are out of fold, and each fold is compared only with itself."
 
-    shared = mixing, level, 2, certificate
-    labels = isinstance(fitted.loss, ZeroOne)
-    findings = (
-        *Examination("target", targets, labels, whole, clock, *shared).findings(),
-        *Examination("losses", losses[:, None], False, ends, loss_clock, *shared).findings(),
+    # A windowed rate allows anything within a window, so it hides what the series' own forbids.
+    series_rate, overlap = split_windows(mixing)
+    sharing, labels = (level, 3 if overlap else 2), isinstance(fitted.loss, ZeroOne)
+    target = targets, labels, whole, clock
+    findings = Examination("target", *target, mixing, *sharing, certificate).findings()
+    notes = [note, *_rate_notes(mixing)]
+    if overlap:
+        findings += Examination("series", *target, series_rate, *sharing).findings()
+        notes.append("The series is the target, held against the rate as it was before windowing.")
+    examined = losses[:, None], False, ends, loss_clock
+    on_losses = Examination("losses", *examined, mixing, *sharing, certificate).findings()
+
+    excess = loss_conflict(certificate, mixing, losses, None if difference else ends)
+    if difference and not excess:
+        if any(finding.verdict == NOT_TESTED for finding in on_losses):
+            excess = jump_conflict(certificate, losses, fitted.losses())
+        if not excess:
+            notes.insert(1, jump_note(certificate, losses, fitted.losses()))
+    conflicts = range_conflict(certificate, targets), excess, overlap_conflict(X, targets, mixing)
+    return AssumptionChecks(
+        findings + on_losses,
+        level,
+        certificate.value - certificate.empirical_risk,
+        tuple(filter(None, notes)),
+        tuple(filter(None, conflicts)),
     )
-    slack = certificate.value - certificate.empirical_risk
-    conflicts = (
-        range_conflict(certificate, targets),
-        loss_conflict(certificate, mixing, losses, None if difference else ends),
-        overlap_conflict(X, targets, mixing),
-    )
-    notes = note, *_rate_notes(mixing)
-    return AssumptionChecks(findings, level, slack, notes, tuple(filter(None, conflicts)))
 
 
 def check_series(

@@ -15,6 +15,7 @@ from sklearn_stability.mixing import Mixing
 
 _STANDARD_ERRORS = 3
 _FEWEST_PAIRS = 30
+_JUMP = 2
 
 
 def range_conflict(certificate: Certificate, targets: NDArray[Any]) -> str:
@@ -57,6 +58,35 @@ def loss_conflict(
     return ""
 
 
+def jump_conflict(certificate: Certificate, losses: FloatArray, earlier: FloatArray) -> str:
+    """Judge new rows that are too few for the rate against equally long stretches of the fit."""
+    length = min(len(losses), len(earlier))
+    sums = np.cumsum(np.append(0.0, earlier))
+    worst_stretch = (sums[length:] - sums[:-length]).max() / length
+    ceiling = max(certificate.value, worst_stretch * (1 + 1e-6), _JUMP * earlier.mean())
+    if losses.mean() <= ceiling:
+        return ""
+    return (
+        f"{jump_note(certificate, losses, earlier)} No stretch of the fit that is as long did as "
+        "badly. The rows are too few for the declared rate to rule out chance."
+    )
+
+
+def jump_note(certificate: Certificate, losses: FloatArray, earlier: FloatArray) -> str:
+    """Say if the loss on new rows has doubled or is above the bound, or return an empty string."""
+    now, before = float(losses.mean()), float(earlier.mean())
+    above = now > certificate.value
+    # The allowance keeps the rounding errors of a perfect model from counting.
+    jumped = now > _JUMP * before + 1e-9 * certificate.cap
+    if not (above or jumped):
+        return ""
+    return (
+        f"The error {'jumped' if jumped else 'went'} from {before:.3g} in the fit to {now:.3g} on "
+        f"these {len(losses):,} rows, which is {'above' if above else 'still within'} the bound of "
+        f"{format_bound(certificate.value)}."
+    )
+
+
 def overlap_conflict(X: Matrix, targets: NDArray[Any], mixing: Mixing) -> str:
     """Say if a column repeats an earlier row's target, at a lag where little dependence is allowed.
 
@@ -76,7 +106,8 @@ def overlap_conflict(X: Matrix, targets: NDArray[Any], mixing: Mixing) -> str:
         testable = len(target) - lag >= _FEWEST_PAIRS and mixing.beta(lag) < 0.25
         if testable and np.mean(table[lag:, position] == target[:-lag]) > 0.9:
             return (
-                f"Column {name!r} repeats the target of {lag} rows before, where the declared β is "
-                f"only {mixing.beta(lag):.2g}. Lagged rows overlap: declare mixing.windowed(lags)."
+                f"Column {name!r} repeats the target of {lag} rows before, where the declared beta "
+                f"is only {mixing.beta(lag):.2g}. Lagged rows overlap: declare "
+                "mixing.windowed(lags)."
             )
     return ""

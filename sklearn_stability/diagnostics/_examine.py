@@ -12,7 +12,13 @@ from sklearn_stability.bounds._grids import integer_grid
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.diagnostics._clock import Clock
 from sklearn_stability.diagnostics._events import Event, find_events, without_short_cycle
-from sklearn_stability.diagnostics._findings import NOT_REFUTED, NOT_TESTED, REFUTED, Finding
+from sklearn_stability.diagnostics._findings import (
+    CONSTANT,
+    NOT_REFUTED,
+    NOT_TESTED,
+    REFUTED,
+    Finding,
+)
 from sklearn_stability.diagnostics._statistics import find_cycle, find_dependence, find_shift
 from sklearn_stability.diagnostics._variance import variance_inflation
 from sklearn_stability.mixing import Mixing
@@ -100,7 +106,7 @@ class Examination:
         excess = at_least - declared
         worst = int(excess.argmax())
         message = (
-            f"At lag {lags[worst]:,}, β is at least {at_least[worst]:.2g}, where "
+            f"At lag {lags[worst]:,}, beta is at least {at_least[worst]:.2g}, where "
             f"{declared[worst]:.2g} was declared. The excess is visible up to lag "
             f"{lags[excess >= min(excess[worst], 1e-300)][-1]:,}."
         )
@@ -162,7 +168,7 @@ class Examination:
             details["amplitude"] = amplitude
             effect = amplitude if self.subject == "losses" else None
             size = f"{amplitude:.3g}" if effect is None else self._beside(effect)
-            message += f", which swings the mean by ±{size}"
+            message += f", which swings the mean by {size} either way"
         message += ". A process that keeps to a cycle does not forget its past as declared."
         return self._finding("seasonality", found.p_value, message, details, effect)
 
@@ -197,7 +203,7 @@ class Examination:
         return Finding(check, self.subject, verdict, adjusted, message, effect, details)
 
     def _untested(self, check: str, details: dict[str, Any] | None = None) -> Finding:
-        reason = "The values do not vary."
+        reason = CONSTANT
         if self._events:
             reason = f"At the declared rate, {len(self.values):,} rows are too few for this test."
         return Finding(check, self.subject, NOT_TESTED, None, reason, None, details or {})

@@ -1,16 +1,22 @@
 """What `check_assumptions` returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from sklearn_stability._checks import check_option
-from sklearn_stability._plain import freeze
+from sklearn_stability._format import printable, printable_repr
+from sklearn_stability._plain import freeze, is_number, refuse_contradictions
 
 REFUTED = "refuted"
 NOT_REFUTED = "not refuted"
 NOT_TESTED = "not tested"
 
+#: The tests that bear on each assumption.
+CHECKS_OF = {"stationarity": ("drift", "seasonality"), "mixing": ("dependence",)}
+_SUBJECTS = (("series",), ("target", "losses"), ("target", "series", "losses"))
+
+CONSTANT = "The values do not vary."
 CANNOT_PROVE = "Data can refute these assumptions, but can never show that they hold."
 
 
@@ -22,6 +28,7 @@ class Finding:
     ----------
     check : {"dependence", "drift", "seasonality"}
     subject : {"target", "losses", "series"}
+        The last is a series against its own rate, before any `windowed`.
     verdict : {"refuted", "not refuted", "not tested"}
         The last means that there are too few rows for the declared rate, or constant values.
     p_value : float or None
@@ -52,7 +59,15 @@ class Finding:
         return self.verdict == REFUTED
 
     def __str__(self) -> str:
-        return f"{self.check.capitalize()} in the {self.subject}: {self.message}"
+        return printable(describe_finding(self))
+
+    def __repr__(self) -> str:
+        return printable_repr(self)
+
+
+def describe_finding(finding: Finding) -> str:
+    """Return a finding as a sentence, with its text as it was stored."""
+    return f"{finding.check.capitalize()} in the {finding.subject}: {finding.message}"
 
 
 @dataclass(frozen=True)
@@ -71,8 +86,8 @@ class AssumptionChecks:
     notes : tuple of str
         Which losses were used, and anything else that limits the findings.
     conflicts : tuple of str
-        Plain contradictions of the certificate: targets outside the range, later losses clearly
-        above the bound, or overlapping lags that the rate ignores.
+        Plain contradictions of the certificate: targets outside the range, later losses that
+        jump above the bound, or overlapping lags that the rate ignores.
     """
 
     findings: tuple[Finding, ...]
@@ -86,6 +101,15 @@ class AssumptionChecks:
         """Whether anything refuted the assumptions. False does not mean that they hold."""
         return bool(self.conflicts) or any(finding.refuted for finding in self.findings)
 
+    @property
+    def untested(self) -> tuple[str, ...]:
+        """Those of "stationarity" and "mixing" on which no test could be run.
+
+        A result is clean only if this is empty and `refuted` is False.
+        """
+        run = {finding.check for finding in self.findings if finding.verdict != NOT_TESTED}
+        return tuple(name for name, checks in CHECKS_OF.items() if run.isdisjoint(checks))
+
     def __getitem__(self, key: tuple[str, str]) -> Finding:
         by_key = {(finding.check, finding.subject): finding for finding in self.findings}
         if key not in by_key:
@@ -93,9 +117,13 @@ class AssumptionChecks:
         return by_key[key]
 
     def __str__(self) -> str:
-        lines = [f"[{finding.verdict}] {finding}" for finding in self.findings]
+        lines = [describe_untested(self)] if self.untested else []
+        lines += [f"[{finding.verdict}] {finding}" for finding in self.findings]
         lines += [f"[{REFUTED}] {conflict}" for conflict in self.conflicts]
-        return "\n".join([*lines, *self.notes, CANNOT_PROVE])
+        return printable("\n".join([*lines, *self.notes, CANNOT_PROVE]))
+
+    def __repr__(self) -> str:
+        return printable_repr(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the findings as plain data."""
@@ -103,8 +131,47 @@ class AssumptionChecks:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "AssumptionChecks":
-        """Undo `to_dict`."""
-        findings = tuple(Finding(**item) for item in data["findings"])
-        return cls(
-            findings, data["level"], data["slack"], tuple(data["notes"]), tuple(data["conflicts"])
-        )
+        """Undo `to_dict`. Fields that contradict each other raise a ValueError."""
+        try:
+            findings = tuple(Finding(**item) for item in data["findings"])
+            texts = tuple(data["notes"]), tuple(data["conflicts"])
+            checks = cls(findings, data["level"], data["slack"], *texts)
+            refuse_contradictions("check", _contradictions(checks))
+        except (KeyError, TypeError) as error:
+            raise ValueError(
+                f"data is not a whole result of the checks ({error!r}). Pass the unchanged output "
+                "of to_dict."
+            ) from error
+        return checks
+
+
+def describe_untested(checks: AssumptionChecks) -> str:
+    """Say which assumptions could not be tested and why, or return an empty string."""
+    if not checks.untested:
+        return ""
+    openings: dict[tuple[str, ...], str] = {
+        ("stationarity",): "Stationarity could not be tested",
+        ("mixing",): "The declared rate could not be tested",
+    }
+    opening = openings.get(checks.untested, "No assumption could be tested")
+    if all(finding.message == CONSTANT for finding in checks.findings):
+        return f"{opening}: the values do not vary."
+    return f"{opening}: the rows are too few for the declared rate."
+
+
+def _contradictions(checks: AssumptionChecks) -> Iterator[str]:
+    if not (is_number(checks.level) and 0 < checks.level < 1):
+        yield f"level is {checks.level!r}, which is not between 0 and 1"
+    names = [name for group in CHECKS_OF.values() for name in group]
+    whole = [sorted((name, subject) for name in names for subject in group) for group in _SUBJECTS]
+    if sorted((finding.check, finding.subject) for finding in checks.findings) not in whole:
+        yield "findings are missing or repeated"
+    for finding in checks.findings:
+        p_value, verdict = finding.p_value, NOT_TESTED
+        if p_value is not None:
+            verdict = NOT_REFUTED if p_value > checks.level else REFUTED
+        if finding.verdict != verdict or (p_value is not None and (p_value < 0 or p_value > 1)):
+            yield (
+                f"{finding.check} in the {finding.subject} is {finding.verdict!r}, with a p-value "
+                f"of {p_value!r}"
+            )

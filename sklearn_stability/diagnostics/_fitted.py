@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from sklearn_stability._checks import check_finite_array
 from sklearn_stability._rows import take_rows
-from sklearn_stability._typing import IntArray, Matrix
+from sklearn_stability._typing import FloatArray, IntArray, Matrix
 from sklearn_stability.certification import certified_loss
 from sklearn_stability.estimators._folds import features_for
 from sklearn_stability.losses import Loss, ZeroOne, row_losses
@@ -80,6 +80,13 @@ class FittedRows:
         cost = certified_loss(evidence, loss, deployment)
         ends = np.cumsum(sizes)
         return cls(estimator, cost, evidence.n_rows, rows, ends, out_of_fold, predictions, targets)
+
+    def losses(self) -> FloatArray:
+        """Return the loss on each of `rows`, as the fit measured it."""
+        if self.targets is None:
+            *_, core = layers(self.estimator)
+            return np.asarray(core.evidence_.mistakes, dtype=np.float64)
+        return row_losses(self.loss, self.predictions, self.targets)
 
     def targets_differ(self, targets: NDArray[Any]) -> str:
         """Say how these targets differ from the fitted ones, or return an empty string."""

@@ -12,6 +12,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state, indexable
 
 from sklearn_stability._checks import check_count, check_number, check_option
+from sklearn_stability._format import printable, printable_repr
 from sklearn_stability._parallel import run_parallel
 from sklearn_stability._time import count_rows
 from sklearn_stability._typing import FloatArray, IntArray, Matrix
@@ -81,15 +82,19 @@ class MeasuredStability:
         ]
         for name in ("hypothesis", "pointwise_hypothesis", "error", "uniform", "classification"):
             if (value := getattr(self, name)) is not None:
-                sign = "≥" if name in ("uniform", "classification") else "≈"
+                sign = "at least" if name in ("uniform", "classification") else "about"
                 lines.append(f"  {name.replace('_', ' ') + ' stability':<31}{sign} {value:.3g}")
         if self.limit is None:
-            return "\n".join([*lines, f"There is no proved limit. {self.no_limit_because}"])
+            lines.append(f"There is no proved limit. {self.no_limit_because}")
+            return printable("\n".join(lines))
         proved = (
             f"The proved limit on uniform stability is {self.limit:.3g} (β̂ = {self.beta_hat:.3g}), "
             f"plus {self.solver_allowance:.2g} for the solver."
         )
-        return "\n".join([*lines, proved])
+        return printable("\n".join([*lines, proved]))
+
+    def __repr__(self) -> str:
+        return printable_repr(self)
 
 
 def measure_stability(

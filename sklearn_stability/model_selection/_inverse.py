@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sklearn_stability._checks import check_number
-from sklearn_stability._format import format_bound
+from sklearn_stability._format import format_bound, printable_repr
+from sklearn_stability.certificate import Certificate, short_fold_advice
 from sklearn_stability.certification import Request, issue
 from sklearn_stability.mixing import MDependent, Mixing
 from sklearn_stability.model_selection._certify import unwrap
+from sklearn_stability.model_selection._overlap import longest_named_lag, split_windows
 
 _MOST_ROWS = 10**12
 # Slowdowns are searched on a ladder of 256 steps to the doubling, from 2**-12 to 2**30.
@@ -32,6 +34,9 @@ class RowsProjection:
     current_rows : int
     status : {"certified", "indicative"}
         That of the certificate that was projected.
+    advice : str
+        If the limit is missed and the test folds are too short for the dependence, what to do
+        before getting more rows. Otherwise it is empty.
     """
 
     n_rows: int | None
@@ -40,9 +45,10 @@ class RowsProjection:
     current_bound: float
     current_rows: int
     status: str
+    advice: str = ""
 
     def __str__(self) -> str:
-        return _OPENINGS[self.status] + self._answer()
+        return _OPENINGS[self.status] + f"{self.advice} {self._answer()}".lstrip()
 
     def _answer(self) -> str:
         if self.n_rows == self.current_rows:
@@ -60,9 +66,12 @@ class RowsProjection:
                 f"about {self.n_rows:,} rows, against {self.current_rows:,} now, would bring the "
                 f"bound to {self.limit:g}"
             )
-        return (
-            f"A projection, not a guarantee: if the model and its errors stay the same, {answer}."
+        kept = (
+            "the model, its errors and the number of folds"
+            if self.advice
+            else "the model and its errors"
         )
+        return f"A projection, not a guarantee: if {kept} stay the same, {answer}."
 
 
 @dataclass(frozen=True)
@@ -78,10 +87,14 @@ class MixingMargin:
         The declared rate, slowed by that factor.
     max_dependence : int or None
         The largest k for which ``MDependent(k)`` passes, for the rows as they are, already
-        windowed. None if even independent rows fail.
+        windowed. It is never below `overlap`, and None if even that fails.
     limit : float
     status : {"certified", "indicative"}
         That of the certificate under the declared rate.
+    overlap : int
+        Rows up to this far apart share values through their lags, so they cannot be independent.
+        It is read from a windowed rate, and from the names that `make_lagged` gives its columns.
+        It is 0 if even independent rows fail.
     """
 
     slowdown: float | None
@@ -89,11 +102,21 @@ class MixingMargin:
     max_dependence: int | None
     limit: float
     status: str
+    overlap: int = 0
 
     def __str__(self) -> str:
         return _OPENINGS[self.status] + self._answer()
 
+    def __repr__(self) -> str:
+        return printable_repr(self)
+
     def _answer(self) -> str:
+        if self.max_dependence is None and self.overlap:
+            return (
+                f"These lags make it impossible to stay within {self.limit:g}: rows up to "
+                f"{self.overlap:,} apart share values, and the bound would be higher even if the "
+                "series itself were independent."
+            )
         if self.max_dependence is None:
             return f"The bound would exceed {self.limit:g} even for independent rows."
         if self.slowdown == math.inf:
@@ -104,7 +127,7 @@ class MixingMargin:
         )
         if self.slowdown is None:
             return f"{text}."
-        factor = math.floor(self.slowdown * 1000) / 1000
+        factor = math.floor(self.slowdown * 1000) / 1000 or math.floor(self.slowdown * 1e6) / 1e6
         return f"{text}, or if dependence lasts at most {factor:g} times as long as declared."
 
 
@@ -113,8 +136,8 @@ def rows_needed(
 ) -> RowsProjection:
     """Project how many rows would bring the bound down to `limit`.
 
-    The projection keeps the fitted model, its λ and its errors, and changes only the row count.
-    A model refitted on more rows may do better or worse.
+    The projection keeps the fitted model, its λ, its errors and its number of folds, and changes
+    only the row count. A model refitted on more rows may do better or worse.
 
     Parameters
     ----------
@@ -137,7 +160,8 @@ def rows_needed(
     limit = check_number(limit, "limit", above=0)
     request = _request(delta, mixing, options)
     evidence, deployment = unwrap(estimator, request.loss)
-    rows, status = evidence.n_rows, issue(evidence, request, deployment).status
+    certificate = issue(evidence, request, deployment)
+    rows, status = evidence.n_rows, certificate.status
 
     def bound(n_rows: int) -> float:
         return issue(evidence, request, deployment, growth=n_rows / rows).value
@@ -148,7 +172,8 @@ def rows_needed(
     if floor > limit:
         return RowsProjection(None, floor, limit, current, rows, status)
     needed = _last(lambda n_rows: bound(n_rows) > limit, rows, _MOST_ROWS) + 1
-    return RowsProjection(needed, bound(needed), limit, current, rows, status)
+    advice = fold_advice(certificate, mixing)
+    return RowsProjection(needed, bound(needed), limit, current, rows, status, advice)
 
 
 def slowest_mixing(
@@ -186,16 +211,59 @@ def slowest_mixing(
     def slowed(step: int) -> Mixing:
         return mixing.slowed(2 ** (step / _STEPS))
 
-    longest, status = None, issue(evidence, request, deployment).status
-    if passes(MDependent(0)):
-        longest = _last(lambda k: passes(MDependent(k)), 0, evidence.n_rows + 1)
+    overlap = max(split_windows(mixing)[1], longest_named_lag(estimator))
+    status = issue(evidence, request, deployment).status
+    if not passes(MDependent(overlap)):
+        lags_to_blame = overlap > 0 and passes(MDependent(0))
+        return MixingMargin(None, None, None, limit, status, overlap if lags_to_blame else 0)
+    longest = _last(lambda k: passes(MDependent(k)), overlap, evidence.n_rows + 1)
     if passes(slowed(_SLOWEST * _STEPS)):
-        return MixingMargin(math.inf, slowed(_SLOWEST * _STEPS), longest, limit, status)
-    if not passes(slowed(_FASTEST * _STEPS)):
-        return MixingMargin(None, None, longest, limit, status)
-    start, end = (0, _SLOWEST * _STEPS) if passes(mixing) else (_FASTEST * _STEPS, 0)
-    step = _last(lambda step: passes(slowed(step)), start, end)
-    return MixingMargin(2 ** (step / _STEPS), slowed(step), longest, limit, status)
+        return MixingMargin(math.inf, slowed(_SLOWEST * _STEPS), longest, limit, status, overlap)
+    if passes(slowed(_FASTEST * _STEPS)):
+        start, end = (0, _SLOWEST * _STEPS) if passes(mixing) else (_FASTEST * _STEPS, 0)
+        step = _last(lambda step: passes(slowed(step)), start, end)
+        # No faster series makes rows that share values any less dependent.
+        if slowed(step).beta(overlap) >= mixing.beta(overlap):
+            return MixingMargin(2 ** (step / _STEPS), slowed(step), longest, limit, status, overlap)
+    return MixingMargin(None, None, longest, limit, status, overlap)
+
+
+def fold_advice(certificate: Certificate, mixing: Mixing) -> str:
+    """Say how to lengthen folds that are too short for the rate, or return an empty string."""
+    advice = short_fold_advice(certificate)
+    if not advice or never_fades(certificate, mixing):
+        return ""
+    sizes = certificate.parameters["fold_test_rows"]
+    if len(sizes) > 1 and _dependence_share(certificate, mixing, sum(sizes)) >= 0.5:
+        return (
+            f"The declared dependence outlasts all {sum(sizes):,} test rows together. It takes "
+            "longer folds, and so more rows."
+        )
+    return advice
+
+
+def never_fades(certificate: Certificate, mixing: Mixing) -> bool:
+    """Whether the rate costs as much at any distance as it costs this certificate."""
+    inputs = certificate.parameters
+    paid = inputs.get("dependence_coefficient", inputs.get("gap_coefficient"))
+    is_phi = mixing.is_phi_mixing and "dependence_coefficient" in inputs
+    last = mixing.phi(_MOST_ROWS) if is_phi else mixing.beta(_MOST_ROWS)
+    if (
+        "dependence_coefficient" in inputs
+        and _dependence_share(certificate, mixing, _MOST_ROWS) >= 1
+    ):
+        return True
+    return bool(paid and last >= paid)
+
+
+def _dependence_share(certificate: Certificate, mixing: Mixing, lag: int) -> float:
+    """Return the dependence term that this lag would have, as a share of the cap."""
+    if mixing.is_phi_mixing:
+        return mixing.phi(lag)
+    share = (
+        certificate.parameters["delta_dependence"] or certificate.parameters["delta_theorem"] / 2
+    )
+    return mixing.beta(lag) / float(share)
 
 
 def _request(delta: float, mixing: Mixing, options: dict[str, Any]) -> Request:

@@ -60,7 +60,7 @@ def model_report(
         As in `check_assumptions`.
     last_value : array-like of the shape of y, optional
         For each row, the latest target known when it is forecast. By default it is looked for in
-        X, where `make_lagged` puts it.
+        X, and used only if its values are those of earlier targets.
 
     Returns
     -------
@@ -101,6 +101,7 @@ def model_report(
             f"X and y are not the rows that estimator was fitted on: {difference}. Pass those "
             "rows, in the same order. To examine later rows, use check_assumptions."
         )
+    clock = Clock.read(len(targets), times, X, y)
     return ModelReport(
         title=title or "Model report",
         created=dt.datetime.now(dt.timezone.utc).isoformat(timespec="seconds"),
@@ -110,14 +111,13 @@ def model_report(
             estimator, X, y, delta, mixing, level=level, times=times, **options
         ),
         backtest=backtest,
-        baselines=measure_baselines(fitted, X, y, targets, last_value),
+        baselines=measure_baselines(fitted, X, y, targets, clock, last_value),
         advice=tuple(advise(estimator, certificate, mixing, limit, options)),
         by_delta=_by_delta(estimator, certificate, mixing, options),
         slowdowns=SLOWDOWNS,
         by_slowdown=tuple(slowed_certificates(estimator, delta, mixing, SLOWDOWNS, options)),
         selection=tuple(describe_selection(estimator)),
-        data=describe_data(X, y, targets, Clock.read(len(targets), times, X, y))
-        | {"mismatch": fitted.features_differ(X) or None},
+        data=describe_data(X, y, targets, clock) | {"mismatch": fitted.features_differ(X) or None},
         steps=tuple(describe_steps(estimator)),
         versions=library_versions(),
     )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 
-from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability._typing import FloatArray, IntArray, Matrix
 from sklearn_stability.diagnostics._clock import Clock
 from sklearn_stability.diagnostics._fitted import FittedRows, read_targets
 from sklearn_stability.losses import Loss, ZeroOne, row_losses
@@ -16,6 +16,7 @@ from sklearn_stability.losses import Loss, ZeroOne, row_losses
 # Holes in the clock break the match on some rows.
 _SHARE_OF_MATCHES = 0.9
 _N_PROBES = 500
+_LONGEST_HORIZON = 2000
 
 
 def describe_data(X: Matrix, y: Any, targets: NDArray[Any], clock: Clock) -> dict[str, Any]:
@@ -41,13 +42,13 @@ def describe_data(X: Matrix, y: Any, targets: NDArray[Any], clock: Clock) -> dic
 
 
 def measure_baselines(
-    fitted: FittedRows, X: Matrix, y: Any, targets: NDArray[Any], last_value: Any
+    fitted: FittedRows, X: Matrix, y: Any, targets: NDArray[Any], clock: Clock, last_value: Any
 ) -> dict[str, float | None]:
     """Return the mean loss of two naive forecasts, on the rows where the model's was measured."""
     loss, rows = fitted.loss, fitted.rows
     constants = [_best_constant(loss, column) for column in targets[rows].T]
     forecasts = np.broadcast_to(np.array(constants, dtype=targets.dtype), targets[rows].shape)
-    latest, persistence = _latest_values(X, y, targets), None
+    latest, persistence = _latest_values(X, y, targets, clock), None
     if last_value is not None:
         if np.shape(last_value) not in (np.shape(y), targets.shape):
             raise ValueError(
@@ -74,7 +75,7 @@ def _best_constant(loss: Loss, column: NDArray[Any]) -> Any:
     return median + min(0.0, found.x, key=cost) * width
 
 
-def _latest_values(X: Matrix, y: Any, targets: NDArray[Any]) -> FloatArray | None:
+def _latest_values(X: Matrix, y: Any, targets: NDArray[Any], clock: Clock) -> FloatArray | None:
     """Find lag 1 of each output: by `make_lagged`'s names, or as the previous row's target."""
     if sparse.issparse(X) or targets.dtype.kind not in "fiub":
         return None
@@ -85,7 +86,8 @@ def _latest_values(X: Matrix, y: Any, targets: NDArray[Any]) -> FloatArray | Non
     names, wanted = _names(X) or [], [f"{name}_lag1" for name in _names(y) or ["y"]]
     if len(wanted) == targets.shape[1] and set(wanted) <= set(names):
         named = np.column_stack([np.asarray(X[name], dtype=np.float64) for name in wanted])
-        return named if np.isfinite(named).all() else None
+        horizons = range(1, min(int(clock.steps[-1]) // 2, _LONGEST_HORIZON) + 1)
+        return named if _are_earlier_targets(named, targets, clock, horizons) else None
     if features is None or features.ndim != 2 or len(features) < 2:
         return None
     probes = np.unique(np.linspace(1, len(features) - 1, _N_PROBES).astype(np.int64))
@@ -97,7 +99,45 @@ def _latest_values(X: Matrix, y: Any, targets: NDArray[Any]) -> FloatArray | Non
         if len(np.unique(column[moved - 1])) < 2 or matches.max() < _SHARE_OF_MATCHES * len(moved):
             return None
         columns.append(int(matches.argmax()))
-    return features[:, columns] if np.isfinite(features[:, columns]).all() else None
+    found = features[:, columns]
+    return found if _are_earlier_targets(found, targets, clock, range(1, 2)) else None
+
+
+def _are_earlier_targets(
+    values: FloatArray, targets: NDArray[Any], clock: Clock, horizons: range
+) -> bool:
+    """Whether `values` repeat the targets at one of the horizons. A name alone proves nothing."""
+    if not np.isfinite(values).all():
+        return False
+    expected = targets.astype(np.float64)
+    with np.errstate(over="ignore"):
+        rounded = expected.astype(np.float32)  # X may have been through float32
+    # A value that fills most rows, such as a count of 0, survives many transforms.
+    common = np.array([_commonest(column) for column in expected.T])
+
+    def repeats(rows: IntArray, horizon: int) -> bool:
+        earlier = np.searchsorted(clock.steps, clock.steps[rows] - horizon)
+        present = clock.steps[earlier] == clock.steps[rows] - horizon
+        found, earlier = values[rows[present]], earlier[present]
+        same = (found == expected[earlier]) | (found == rounded[earlier])
+        telling = (expected[earlier] != common) | ~same
+        if clock.step is not None:
+            return bool(same.all() and telling.any(axis=0).all())
+        # Without a clock, holes break some matches. A clipped target breaks them at its ends.
+        outside = (found < expected.min(axis=0)) | (found > expected.max(axis=0))
+        matches = (same & telling).sum(axis=0)
+        enough = (matches > 0) & (matches >= _SHARE_OF_MATCHES * telling.sum(axis=0))
+        return bool(enough.all() and not (outside & ~same).any())
+
+    every = np.arange(len(values))
+    unusual = np.flatnonzero((values != common).any(axis=1))
+    probes = unusual[:: len(unusual) // _N_PROBES + 1]
+    return any(repeats(probes, horizon) and repeats(every, horizon) for horizon in horizons)
+
+
+def _commonest(column: FloatArray) -> float:
+    values, counts = np.unique(column, return_counts=True)
+    return float(values[counts.argmax()])
 
 
 def _count_features(X: Matrix) -> int | None:

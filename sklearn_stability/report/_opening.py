@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sklearn_stability._format import format_bound
 from sklearn_stability.certificate import DECLARED, Assumption, Certificate
 from sklearn_stability.diagnostics import AssumptionChecks
-from sklearn_stability.diagnostics._findings import CANNOT_PROVE, NOT_TESTED
+from sklearn_stability.diagnostics._findings import (
+    CANNOT_PROVE,
+    CHECKS_OF,
+    NOT_TESTED,
+    describe_untested,
+)
 from sklearn_stability.plots import DriftDisplay, MixingDisplay
 from sklearn_stability.plots._display import format_amount
 from sklearn_stability.report._blocks import Banner, Block, Bullets, Heading, Paragraph, Plot, Table
@@ -16,7 +22,11 @@ if TYPE_CHECKING:
     from sklearn_stability.report._report import ModelReport
 
 _STANDINGS = {"enforced": "enforced", "declared": "declared", "from_data": "read from data"}
-_CHECKS_OF = {"stationarity": ("drift", "seasonality"), "mixing": ("dependence",)}
+_UNTESTED = {
+    ("stationarity",): "rests on stationarity, which could not be tested",
+    ("mixing",): "rests on a declared rate that could not be tested",
+    ("stationarity", "mixing"): "rests on assumptions that could not be tested",
+}
 
 
 def opening(report: ModelReport) -> list[Block]:
@@ -27,10 +37,8 @@ def opening(report: ModelReport) -> list[Block]:
         claim = f"Some inputs were read from the data, so this is not established: “{claim}”"
     blocks: list[Block] = [Banner(*_headline(report), claim)]
     warnings = [*certificate.caveats, *report.doubts]
-    if all(finding.verdict == NOT_TESTED for finding in report.checks.findings):
-        warnings.append(
-            "No assumption could be tested: the rows are too few for the declared rate."
-        )
+    if report.checks.untested:
+        warnings.append(describe_untested(report.checks))
     if report.backtest and report.backtest.n_breaches and not report.backtest.n_clear_breaches:
         warnings.append(f"Back-test: {report.backtest}")
     return [*blocks, Bullets(warnings)] if warnings else blocks
@@ -42,14 +50,27 @@ def _headline(report: ModelReport) -> tuple[str, str]:
         text
         for text, found in [
             ("is indicative, not a guarantee", certificate.status != "certified"),
-            ("is vacuous", certificate.vacuous),
             ("rests on an assumption that the data call into question", bool(report.doubts)),
+            (_UNTESTED.get(report.checks.untested, ""), bool(report.checks.untested)),
         ]
         if found
     ]
     flaw = ", and ".join(flaws)
+    if certificate.vacuous:
+        opening = "This bound says nothing: it is vacuous." + (
+            f" Also, it {flaw}." if flaws else ""
+        )
+        if limit is None:
+            return "doubt", opening
+        if report.verdict == "fail":
+            return "bad", f"{opening} Fail: it is above the limit of {limit:.10g}."
+        return "doubt", (
+            f"{opening} Inconclusive: a vacuous bound shows nothing by being within the limit of "
+            f"{limit:.10g}."
+        )
     if limit is None:
-        return ("doubt", f"The bound {flaw}.") if flaws else ("plain", "Certified.")
+        opening = "Inconclusive: the" if report.checks.untested else "The"
+        return ("doubt", f"{opening} bound {flaw}.") if flaws else ("plain", "Certified.")
     if report.verdict == "pass":
         return "good", f"Pass: the bound is within the limit of {limit:.10g}."
     if report.verdict == "fail":
@@ -139,7 +160,7 @@ def _diagnostic(assumption: Assumption, report: ModelReport) -> str:
         return "times are in order"
     if name == "target_range" and assumption.standing == DECLARED:
         return "no row is outside it"
-    found = [f for f in report.checks.findings if f.check in _CHECKS_OF.get(name, ())]
+    found = [f for f in report.checks.findings if f.check in CHECKS_OF.get(name, ())]
     if refuted := dict.fromkeys(finding.check for finding in found if finding.refuted):
         return f"refuted: {', '.join(refuted)}"
     if not found:
@@ -155,12 +176,18 @@ def _p_value(p_value: float | None) -> str:
 
 def _plots(checks: AssumptionChecks, certificate: Certificate) -> list[Block]:
     plots: list[Block] = []
-    if any(f.check == "dependence" and f.verdict != NOT_TESTED for f in checks.findings):
+    tested = [f for f in checks.findings if f.check == "dependence" and f.verdict != NOT_TESTED]
+    # The series and the rows have different declared rates, and a plot has room for one.
+    of_rows = [f for f in tested if f.subject != "series"]
+    of_series = [f for f in tested if f.subject == "series" and (f.refuted or not of_rows)]
+    for findings in filter(None, (of_rows, of_series)):
         caption = (
             "The declared β, and the part of it that simple events reveal. Noise alone keeps the "
             "measured curves above 0; crosses, if any, mark lags where the excess is beyond chance."
         )
-        plots.append(Plot(MixingDisplay._undrawn(checks), caption))
+        plots.append(
+            Plot(MixingDisplay._undrawn(replace(checks, findings=tuple(findings))), caption)
+        )
     useful = certificate.status == "certified" and not certificate.vacuous
     for subject, bound in [("target", None), ("losses", certificate.value if useful else None)]:
         if "block_means" in checks["drift", subject].details:

@@ -10,10 +10,13 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, overload
 
-from sklearn_stability._format import format_bound
-from sklearn_stability._plain import freeze, from_strict_json, to_strict_json
+from sklearn_stability._format import format_bound, printable
+from sklearn_stability._plain import freeze, from_strict_json, refuse_contradictions, to_strict_json
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.diagnostics import AssumptionChecks, BacktestResult
+from sklearn_stability.diagnostics._findings import describe_finding
+from sklearn_stability.report._consistency import contradictions
+from sklearn_stability.report._files import write_whole
 from sklearn_stability.report._render import render_html, render_markdown
 from sklearn_stability.report._sections import write_sections
 
@@ -78,7 +81,7 @@ class ModelReport:
         doubts = []
         if self.data["mismatch"]:
             doubts.append(f"These may not be the rows of the fit: {self.data['mismatch']}.")
-        doubts += [str(finding) for finding in self.checks.findings if finding.refuted]
+        doubts += [describe_finding(finding) for finding in self.checks.findings if finding.refuted]
         doubts += self.checks.conflicts
         if self.backtest is not None and self.backtest.n_clear_breaches:
             doubts.append(f"Back-test: {self.backtest}")
@@ -88,8 +91,8 @@ class ModelReport:
     def verdict(self) -> str | None:
         """Either "pass", "fail" or "inconclusive" against `limit`, or None if there is no limit.
 
-        A bound within the limit is inconclusive if it is indicative or vacuous, or if there are
-        `doubts`.
+        A bound within the limit is inconclusive if it is indicative or vacuous, if there are
+        `doubts`, or if stationarity or the declared rate could not be tested.
         """
         certificate = self.certificate
         if self.limit is None:
@@ -97,7 +100,7 @@ class ModelReport:
         if not certificate.value <= self.limit:
             return "fail"
         sound = certificate.status == "certified" and not (certificate.vacuous or self.doubts)
-        return "pass" if sound else "inconclusive"
+        return "pass" if sound and not self.checks.untested else "inconclusive"
 
     @overload
     def to_html(self, path: None = None, *, plots: bool = True) -> str: ...
@@ -131,7 +134,11 @@ class ModelReport:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> ModelReport:
-        """Rebuild a report from the output of `to_dict`. The verdict is worked out afresh."""
+        """Rebuild a report from the output of `to_dict`.
+
+        Fields that contradict each other raise a ValueError. That is no signature: someone who
+        changes them all to match is not noticed.
+        """
         if not isinstance(data, Mapping) or data.get("format") != FORMAT:
             raise ValueError("This is not a model report. Pass the output of to_json or to_dict.")
         if data.get("format_version") != FORMAT_VERSION:
@@ -142,12 +149,15 @@ class ModelReport:
         try:
             content = {item.name: from_strict_json(data[item.name]) for item in fields(cls)}
             content["certificate"] = Certificate.from_dict(content["certificate"])
+            if not isinstance(content["checks"], Mapping):
+                raise TypeError("checks is not a mapping")
             content["checks"] = AssumptionChecks.from_dict(content["checks"])
             if content["backtest"] is not None:
                 content["backtest"] = BacktestResult.from_dict(content["backtest"])
             for name in ("by_delta", "by_slowdown"):
                 content[name] = [Certificate.from_dict(item) for item in content[name]]
             report = cls(**content)
+            refuse_contradictions("report", contradictions(report, data))
             write_sections(report)  # so that a missing entry is found now, and not when rendering
         except (KeyError, IndexError, TypeError, AttributeError) as error:
             raise ValueError(
@@ -168,7 +178,7 @@ class ModelReport:
             ) from error
 
     def __repr__(self) -> str:
-        return (
+        return printable(
             f"ModelReport({self.title!r}, bound={format_bound(self.certificate.value)}, "
             f"status={self.certificate.status!r}, verdict={self.verdict!r})"
         )
@@ -191,5 +201,5 @@ def _plain(value: Any) -> Any:
 def _deliver(text: str, path: FilePath | None) -> str | None:
     if path is None:
         return text
-    Path(path).write_text(text, encoding="utf-8")
+    write_whole(path, text.encode("utf-8"))
     return None

@@ -92,7 +92,8 @@ def test_a_doubtful_bound_never_reads_as_a_pass(name, mixing, reason):
 
 def test_an_edited_verdict_is_not_believed():
     data = report_on("scaled", limit=9).to_dict() | {"verdict": "pass"}
-    assert ModelReport.from_dict(data).verdict == "inconclusive"
+    with pytest.raises(ValueError, match="verdict is 'pass'"):
+        ModelReport.from_dict(data)
 
 
 def test_a_vacuous_bound_gets_its_culprit_and_a_way_out():
