@@ -55,7 +55,7 @@ def recheck(
     recorded = [np.asarray(part) for part in predictions]
     numbers = _numeric_columns(X) if has_custom_code else None
     fewest = _FEWEST_FOR_CUSTOM_CODE if has_custom_code else _FEWEST_ROWS
-    has_hole = None if numbers is None else np.isnan(numbers).any(axis=1)
+    has_hole = None if numbers is None else np.asarray(np.isnan(numbers).any(axis=1))
     samples = [_sample(test, fewest, has_hole) for test in tests]
     late_rows, late = samples[-1], []
     allowed = _allowed_change(np.concatenate(recorded))
