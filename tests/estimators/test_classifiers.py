@@ -6,6 +6,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
+from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_stability import (
@@ -102,7 +103,7 @@ def test_a_fold_that_saw_one_class_predicts_it(rows):
     [
         (CertifiedSVC(gamma=1.0), {"certifiedsvc__lam": [1e-3, 10]}),
         (
-            CertifiedClassifier(LogisticRegression()),
+            CertifiedClassifier(LinearSVC()),
             {"certifiedclassifier__estimator__C": [1e-3, 10]},
         ),
     ],

@@ -24,8 +24,7 @@ def expected_failures(estimator):
     return {}
 
 
-@pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks(
+CHECKS = parametrize_with_checks(
     [
         CertifiedKernelRidge(),
         CertifiedKernelRidge(kernel="precomputed"),
@@ -38,5 +37,10 @@ def expected_failures(estimator):
     ],
     expected_failed_checks=expected_failures,
 )
+
+
+# scikit-learn 1.6 gives its checks as a generator, which pytest has deprecated.
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(CHECKS.args[0], list(CHECKS.args[1]), **CHECKS.kwargs)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
