@@ -1,5 +1,6 @@
 """Seconds for the φ and β stability bounds at a million rows, each with its searches."""
 
+import sys
 import timeit
 from functools import partial
 
@@ -24,6 +25,7 @@ RATES = {
     "AR(24), 0.5 at lag 1 and 0.45 at lag 24": GaussianARMixing([0.5, *[0] * 22, 0.45]),
 }
 
+sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe would refuse the Greek letters
 for name, rate in RATES.items():
     seconds = [
         min(timeit.repeat(partial(bound, 0.0, 1e-6, 1.0, 10**6, 0.05, rate), number=1, repeat=5))

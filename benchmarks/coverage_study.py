@@ -5,6 +5,7 @@ stationary risk instead of that of the next rows.
 """
 
 import argparse
+import sys
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -155,4 +156,5 @@ def main():
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe would refuse the Greek letters
     main()

@@ -4,6 +4,7 @@ python benchmarks/diagnostics.py [--runs 150] [--data DIR]
 """
 
 import argparse
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -124,6 +125,7 @@ def study_real(folder):
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe would refuse the Greek letters
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--runs", type=int, default=150)
     arguments.add_argument("--data", type=Path, help="folder with the CSV files of the real series")

@@ -1,5 +1,7 @@
 """How far above the later error each certificate lies, on real series."""
 
+import sys
+
 import numpy as np
 from _series import SOURCES, load_rows, parser
 from sklearn.svm import SVR
@@ -59,6 +61,7 @@ def svr(folder):
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe would refuse the Greek letters
     studies = {study.__name__: study for study in (sequential, in_sample, svr)}
     arguments = parser(__doc__)
     arguments.add_argument("study", choices=studies)

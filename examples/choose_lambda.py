@@ -1,4 +1,4 @@
-"""Choose λ for a Kp forecast by the bound and by gapped cross-validation, and see what followed."""
+"""Choose lam for a Kp forecast by the bound and by gapped cross-validation; see what followed."""
 
 import argparse
 
@@ -30,7 +30,7 @@ criteria = {
     "gapped cross-validation": ("neg_mean_absolute_error", GapTimeSeriesSplit(3, mixing=mixing)),
 }
 
-print(f"{'chosen by':<24}{'λ':>8}{'bound':>8}{'later error':>13}")
+print(f"{'chosen by':<24}{'lam':>8}{'bound':>8}{'later error':>13}")
 for name, (scoring, cv) in criteria.items():
     search = GridSearchCV(ridge, {"lam": [1e-5, 1e-4, 1e-3, 1e-2, 1e-1]}, scoring=scoring, cv=cv)
     search.fit(X[:cut], y[:cut])

@@ -31,7 +31,7 @@ from sklearn_stability.mixing import ExponentialMixing
 
 SHOCK_CHANCE = 0.1
 STEP, SUBSTEPS, NOISE = 0.5, 10, 0.1
-CHARACTERISTICS = {"tanh z": np.tanh, "3z": lambda z: 3 * z, "z³": lambda z: z**3}
+CHARACTERISTICS = {"tanh z": np.tanh, "3z": lambda z: 3 * z, "z^3": lambda z: z**3}
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,9 @@ def mixing_of_rows():
 
 def show_stability(axes):
     threshold = PLANT.sufficient_p(np.eye(2))
-    print(f"p = {PLANT.p:g} differs from cᵀA⁻¹b = {PLANT.singular_p():g}: one rest state.")
+    print(f"p = {PLANT.p:g} differs from c' inv(A) b = {PLANT.singular_p():g}: one rest state.")
     verdict = "absolutely stable" if threshold < PLANT.p else "the test is silent"
-    print(f"With Q = I, p must exceed gᵀQ⁻¹g = {threshold:.4g}: {verdict}.")
+    print(f"With Q = I, p must exceed g' inv(Q) g = {threshold:.4g}: {verdict}.")
     times = np.linspace(0, 30, 300)
     for name, f in CHARACTERISTICS.items():
         path = solve_ivp(
@@ -114,9 +114,9 @@ def show_stability(axes):
             atol=1e-10,
         )
         distance = np.linalg.norm(path.y, axis=0)
-        print(f"  f = {name}: the distance from rest goes {distance[0]:.2f} → {distance[-1]:.1g}")
+        print(f"  f = {name}: the distance from rest goes {distance[0]:.2f} -> {distance[-1]:.1g}")
         axes.semilogy(times, distance, label=f"f = {name}")
-    print("  z³ is flat at 0, so that loop creeps: stability promises no speed.")
+    print("  z^3 is flat at 0, so that loop creeps: stability promises no speed.")
     axes.set(title="Without noise, the loop comes to rest", xlabel="time", ylabel="‖(x, u)‖")
     axes.legend()
 

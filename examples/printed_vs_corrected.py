@@ -21,7 +21,7 @@ LOSSES = {"svr": AbsoluteError(), "ridge": SquaredError()}
 RH_EQUATIONS = {"svr": published.rh_equation_8, "ridge": published.rh_equation_12}
 STYLES = {
     "MR Corollary 1, printed": "C0--",
-    "corrected, φ(k) = k⁻²": "C0-",
+    "corrected, phi(k) = 1/k^2": "C0-",
     "RH equation 8 or 12, printed": "C1--",
     "corrected, independent rows": "C1-",
 }
@@ -56,7 +56,7 @@ def replaced_row():
     model = CertifiedSVR(lam=1, epsilon=0, gamma=1.0, intercept="none", y_range=(-1, 1), tol=1e-9)
     change = constant_fit(model, np.ones(100)) - constant_fit(model, np.r_[0, np.ones(99)])
     printed, corrected = constants("svr", 1, 100)
-    return "1. SVR's β̂", change, printed.beta_hat, corrected.beta_hat
+    return "1. SVR's beta_hat", change, printed.beta_hat, corrected.beta_hat
 
 
 def steep_loss():
@@ -67,7 +67,12 @@ def steep_loss():
     after = ridge.fit(X, y).coef_[0]
     # Ridge is not clipped, so its loss has slope 2h. β̂ of the absolute error is how far h moves.
     printed, movement = constants("ridge", lam, m, AbsoluteError())
-    return "2. ridge's β̂", before**2 - after**2, printed.beta_hat, 2 * before * movement.beta_hat
+    return (
+        "2. ridge's beta_hat",
+        before**2 - after**2,
+        printed.beta_hat,
+        2 * before * movement.beta_hat,
+    )
 
 
 def large_loss():
@@ -116,7 +121,7 @@ def show_curves(n_points):
             axes.axhline(1, color="grey", linestyle=":", label="the worst possible loss")
         by_size.set(title=f"{name}, λ = 10", ylabel="slack")
         by_lam.set(title=f"{name}, m = 100,000")
-        print(f"\nThe slack of {name} at λ = 10 and m = 100,000:")
+        print(f"\nThe slack of {name} at lam = 10 and m = 100,000:")
         for label, slack in zip(STYLES, slacks(model, 10.0, 10**5), strict=True):
             print(f"  {label:<30}{slack:.3g}")
     by_size.set_xlabel("m")

@@ -58,7 +58,7 @@ def main():
     ).fit(X_past, y_past)
     in_sample = certify(search, DELTA, mixing, loss=LOSS)
     show(
-        f"1. λ = {search.best_params_['lam']:g}, picked by the bound",
+        f"1. lam = {search.best_params_['lam']:g}, picked by the bound",
         in_sample,
         later_error(search),
     )
@@ -66,7 +66,7 @@ def main():
     # 2. Test forward in time instead. This works for any regressor, and is the tightest.
     model = CertifiedRegressor(ridge.set_params(lam=1e-5), y_range=KP_RANGE).fit(X_past, y_past)
     certificate = model.certificate(DELTA, mixing, loss=LOSS)
-    show("2. λ = 1e-05, tested on five forward folds", certificate, later_error(model))
+    show("2. lam = 1e-05, tested on five forward folds", certificate, later_error(model))
 
     constant = (y_later - y_later.median()).abs().mean()
     print(

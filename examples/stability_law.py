@@ -1,4 +1,4 @@
-"""Measure the 1/(λm) law of stability, and watch the free intercept of SVR break it.
+"""Measure the 1/(lam*m) law of stability, and watch the free intercept of SVR break it.
 
 Half of the targets are near 0 and half near 1, whatever x is. A free intercept follows their
 median, so replacing one row can carry every prediction across the gap. A penalised one cannot.
@@ -47,7 +47,7 @@ def show(axes, symbol, values, results):
     for name, series in results.items():
         changes = [measured.uniform for measured in series]
         slope = np.polyfit(np.log(values), np.log(changes), 1)[0]
-        print(f"  {name:<21} {changes[0]:.2g} → {changes[-1]:.2g}, like {symbol}^{slope:+.2f}")
+        print(f"  {name:<21} {changes[0]:.2g} -> {changes[-1]:.2g}, like {symbol}^{slope:+.2f}")
         (line,) = axes.loglog(values, changes, "o", label=name)
         if series[0].limit is not None:
             limits = [measured.limit for measured in series]
@@ -62,11 +62,11 @@ def main():
     sizes, lams = 100 * 2 ** np.arange(count) + 1, 3.0 ** np.arange(count)
     figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4), sharey=True, layout="constrained")
     print("The largest change in loss from replacing one row. Each is a lower bound on the worst.")
-    print(f"As m goes from {sizes[0]} to {sizes[-1]}, at λ = 1:")
+    print(f"As m goes from {sizes[0]} to {sizes[-1]}, at lam = 1:")
     show(left, "m", sizes, measure([(1.0, m) for m in sizes], n_refits))
-    print(f"As λ goes from 1 to {lams[-1]:g}, at m = 101:")
-    show(right, "λ", lams, measure([(lam, 101) for lam in lams], n_refits))
-    left.set(title="λ = 1", ylabel="largest change in absolute error")
+    print(f"As lam goes from 1 to {lams[-1]:g}, at m = 101:")
+    show(right, "lam", lams, measure([(lam, 101) for lam in lams], n_refits))
+    left.set(title="lam = 1", ylabel="largest change in absolute error")
     right.set(title="m = 101")
     figure.legend(*left.get_legend_handles_labels(), loc="outside right center")
     figure.savefig("stability_law.png")

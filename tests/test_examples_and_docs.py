@@ -1,5 +1,6 @@
 """Run every example, and every Python block of the README and the docs."""
 
+import io
 import re
 import runpy
 import sys
@@ -23,14 +24,21 @@ EXPECTED = {
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
-def test_example(example, tmp_path, monkeypatch, capsys):
+def test_example(example, tmp_path, monkeypatch):
+    # As when the output is piped on Windows, where any other character is an error.
+    pipe = io.TextIOWrapper(io.BytesIO(), encoding="cp1252", write_through=True)
+    monkeypatch.setattr(sys, "stdout", pipe)
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(example.parent)
     monkeypatch.setattr(sys, "argv", [example.name, "--quick"])
     runpy.run_path(str(example), run_name="__main__")
-    printed = capsys.readouterr().out
+    printed = pipe.buffer.getvalue().decode("cp1252")
     assert printed
     assert EXPECTED.get(example.stem, "") in printed
+
+    monkeypatch.setattr(sys, "argv", [example.name, "--help"])
+    with pytest.raises(SystemExit, match="0"):
+        runpy.run_path(str(example), run_name="__main__")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: str(path.relative_to(ROOT)))

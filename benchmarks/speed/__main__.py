@@ -4,6 +4,7 @@ Run `python benchmarks/speed all`, or name some tables, on Linux and with the `b
 """
 
 import argparse
+import sys
 
 import jobs
 import numpy as np
@@ -180,4 +181,5 @@ def main():
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(encoding="utf-8")  # a Windows pipe would refuse the Greek letters
     main()
