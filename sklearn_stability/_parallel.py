@@ -1,5 +1,6 @@
 """Tasks through joblib, on any back end."""
 
+import multiprocessing
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
@@ -66,12 +67,18 @@ def iterate_parallel(
     function: Callable[..., Result], tasks: list[tuple[Any, ...]], n_jobs: int | None
 ) -> Iterator[Result]:
     """Yield the results of `run_parallel` in order, as they arrive."""
+    if worker_count(n_jobs) == 1:
+        yield from (function(*task) for task in tasks)
+        return
     backend, _ = get_active_backend()
+    start_method = multiprocessing.get_start_method(allow_none=True)
     parallel = Parallel(
         n_jobs=n_jobs, return_as="generator" if backend.supports_return_generator else "list"
     )
+    if start_method is None:  # joblib has just fixed it, though that choice is the user's
+        multiprocessing.set_start_method(None, force=True)
     # loky shares the cores out among its workers. Threads and Dask workers all see every core.
-    if worker_count(n_jobs) == 1 or backend.supports_inner_max_num_threads:
+    if backend.supports_inner_max_num_threads:
         yield from parallel(delayed(function)(*task) for task in tasks)
     else:
         with serial_blas():

@@ -1,5 +1,6 @@
 """One progress bar for every long loop."""
 
+import threading
 from typing import NoReturn
 
 from tqdm import tqdm
@@ -15,3 +16,7 @@ def progress_bar(
 class _Bar(tqdm):  # type: ignore[type-arg]
     # tqdm would otherwise start a watchdog thread that outlives the fit, even for a silent bar.
     monitor_interval = 0
+
+
+# tqdm's own lock is a multiprocessing one, and making it fixes the start method for good.
+_Bar.set_lock(threading.RLock())

@@ -5,11 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sklearn_stability._checks import check_finite_array
+from sklearn_stability._checks import brief, check_finite_array
 from sklearn_stability._typing import FloatArray
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
+
+
+def _has_open_end(y_range: object) -> bool:
+    try:
+        ends = np.asarray(y_range, dtype=object)
+        return ends.shape == (2,) and any(end is None or math.isinf(end) for end in ends)
+    except (TypeError, ValueError, OverflowError):
+        return False
 
 
 @dataclass(frozen=True)
@@ -26,9 +34,17 @@ class TargetRange:
         lowest, highest = float(y.min()), float(y.max())
         if y_range is None:
             return cls(lowest, highest, declared=False)
+        if _has_open_end(y_range):
+            raise ValueError(
+                f"y_range={brief(y_range)} has an open end, but a bound on the error needs a worst "
+                "case. Declare a finite limit that the target cannot pass, or clip y to one. "
+                "Without a range, you can leave y_range out, which fits the model and gives an "
+                "indicative bound, or certify whether y passes a threshold with "
+                "CertifiedClassifier, whose error rate needs no range."
+            )
         ends = check_finite_array(y_range, "y_range", ndim=1).tolist()
         if len(ends) != 2 or not 0 < ends[1] - ends[0] < math.inf:
-            raise ValueError(f"y_range must be (low, high) with low < high, got {y_range!r}.")
+            raise ValueError(f"y_range must be (low, high) with low < high, got {brief(y_range)}.")
         low, high = ends
         outside = np.count_nonzero((y < low) | (y > high))
         if outside:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_stability._checks import check_count, check_delta, check_number
+from sklearn_stability._checks import brief, check_count, check_delta, check_horizon, check_number
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.bounds._grids import lag_grid
 from sklearn_stability.bounds._result import Bound
@@ -32,8 +32,8 @@ class Budget:
         share = check_delta(delta) / n_candidates
         if share < 1e-305:
             raise ValueError(
-                f"delta={delta:g} over n_candidates={n_candidates} is too small for float64. "
-                "Use a larger delta."
+                f"delta={delta:g} over n_candidates={brief(n_candidates)} is too small for "
+                "float64. Use a larger delta, or fewer candidates."
             )
         cap = check_number(cap, "cap", at_least=0, allow_infinite=True)
         budget = cls(share, check_mixing(mixing), cap)
@@ -41,7 +41,8 @@ class Budget:
             cap=cap, n_candidates=n_candidates, delta_per_candidate=share, horizon=horizon
         )
         if horizon is not None:
-            lags = lag_grid(check_count(horizon, "horizon"))
+            horizon = check_horizon(horizon)
+            lags = lag_grid(horizon)
             weights = np.diff(lags, append=horizon + 1) / horizon
             budget._charge("horizon", min(float(budget._coefficients(lags) @ weights), 1.0))
         return budget

@@ -11,9 +11,9 @@ def integer_grid(last: int, bits: int) -> IntArray:
     It holds every integer up to ``2**bits``, and then neighbours differ by at most one part in
     ``2**(bits - 1)``.
     """
-    octaves = [np.arange(1, min(last, 2**bits) + 1)]
+    octaves = [np.arange(1, min(last, 2**bits) + 1, dtype=np.int64)]
     for shift in range(1, max(last.bit_length() - bits, 0) + 1):
-        octaves.append(np.arange(2 ** (bits - 1) + 1, 2**bits + 1) << shift)
+        octaves.append(np.arange(2 ** (bits - 1) + 1, 2**bits + 1, dtype=np.int64) << shift)
     grid = np.concatenate(octaves)
     return np.append(grid[grid < last], last).astype(np.int64)
 

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from sklearn_stability._checks import check_count, check_number
+from sklearn_stability._checks import MOST_ROWS, check_count, check_number
 from sklearn_stability.bounds._betting import BETS
 from sklearn_stability.bounds._budget import Budget
 from sklearn_stability.bounds._result import Bound
@@ -96,7 +96,7 @@ def pac_bayes_bound(
     """
     check_number(empirical_risk, "empirical_risk", at_least=0)
     cap = check_number(cap, "cap", above=0)
-    n_rows = check_count(n_rows, "n_rows")
+    n_rows = check_count(n_rows, "n_rows", at_most=MOST_ROWS)
     if not posteriors:
         raise ValueError("posteriors is empty. Pass at least one Posterior.")
     budget = Budget.open(delta, mixing, cap, horizon, n_candidates)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_stability._checks import check_count, check_number, check_option
+from sklearn_stability._checks import MOST_ROWS, check_count, check_number, check_option
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.bounds._budget import Budget
 from sklearn_stability.bounds._grids import integer_grid, lag_grid
@@ -32,7 +32,7 @@ class _Setting:
     def __post_init__(self) -> None:
         check_number(self.beta_hat, "beta_hat", at_least=0, allow_infinite=True)
         check_number(self.loss_bound, "loss_bound", at_least=0)
-        object.__setattr__(self, "n_rows", check_count(self.n_rows, "n_rows"))
+        object.__setattr__(self, "n_rows", check_count(self.n_rows, "n_rows", at_most=MOST_ROWS))
         check_mixing(self.mixing)
 
     @cached_property

@@ -27,6 +27,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sklearn_stability._checks import check_count, check_delta, check_number, check_option
+from sklearn_stability._typing import FloatArray
 from sklearn_stability.bounds._constants import StabilityConstants
 from sklearn_stability.mixing import Mixing, check_mixing
 
@@ -98,7 +99,7 @@ def mr_theorem_1(epsilon: float, *, lipschitz: float, n_rows: int, mixing: Mixin
     l, is farther than ε from its mean. No erratum.
     """
     _check(epsilon=epsilon, lipschitz=lipschitz, n_rows=n_rows)
-    spread = 1 + 2 * float(check_mixing(mixing).phi(np.arange(1, n_rows + 1)).sum())
+    spread = 1 + 2 * float(_phi_at_every_lag(mixing, n_rows).sum())
     ratio = epsilon / (lipschitz * spread)
     return 2 * math.exp(-ratio * ratio / (2 * n_rows))
 
@@ -122,8 +123,8 @@ def mr_theorem_2(
     _check(beta_hat=beta_hat, loss_bound=loss_bound, n_rows=n_rows, delta=delta)
     if gap is not None and check_count(gap, "gap", at_least=0) > n_rows:
         raise ValueError(f"gap must be at most n_rows={n_rows}, got {gap}.")
+    phi = _phi_at_every_lag(mixing, n_rows)
     gaps = np.arange(n_rows + 1.0)
-    phi = check_mixing(mixing).phi(np.arange(1, n_rows + 1))
     spread = (1 + 2 * phi.sum()) * math.sqrt(2 * n_rows * math.log(2 / delta))
     phi = np.append(float(phi[0] > 0), phi)
     lipschitz = (gaps + 1) * 2 * beta_hat + 2 * loss_bound * phi + loss_bound / n_rows
@@ -260,6 +261,12 @@ def rh_equation_12(*, kappa: float, lam: float, n_rows: int, width: float, delta
     """
     printed = mr_corollary_1_constants("ridge", kappa=kappa, lam=lam, n_rows=n_rows, width=width)
     return rh_theorem_4(beta=printed.beta_hat, loss_bound=2 * width, n_rows=n_rows, delta=delta)
+
+
+def _phi_at_every_lag(mixing: Mixing, n_rows: int) -> FloatArray:
+    # The printed sums have a term for each row, and all of them are held in memory.
+    last = check_count(n_rows, "n_rows", at_most=3 * 10**8)
+    return np.asarray(check_mixing(mixing).phi(np.arange(1, last + 1)))
 
 
 def _check(**arguments: float) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_stability._checks import check_count, check_delta, check_option
+from sklearn_stability._checks import check_count, check_delta, check_horizon, check_option
 from sklearn_stability._typing import FloatArray
 from sklearn_stability.bounds import Bound
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption, Certificate
@@ -42,7 +42,7 @@ class Request:
         if self.loss is not None:
             make_loss(self.loss)
         if self.horizon is not None:
-            object.__setattr__(self, "horizon", check_count(self.horizon, "horizon"))
+            object.__setattr__(self, "horizon", check_horizon(self.horizon))
 
 
 @dataclass(frozen=True)

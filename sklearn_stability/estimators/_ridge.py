@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_stability._checks import check_finite_array, check_option
+from sklearn_stability._checks import brief, check_finite_array, check_option
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.certification import RegressorEvidence
 from sklearn_stability.estimators._inputs import validate_features, validate_targets
@@ -157,7 +157,7 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
         if alpha.min() < 0 or len(alpha) not in (1, n_targets):
             raise ValueError(
                 f"alpha must be a number >= 0, or one for each of the {n_targets} targets; got "
-                f"{self.alpha!r}."
+                f"{brief(self.alpha)}."
             )
         return alpha / problem.total_weight if lam is None else np.array([lam])
 

@@ -10,7 +10,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sklearn_stability._checks import check_count, check_number
+from sklearn_stability._checks import brief, check_count, check_number
 from sklearn_stability._typing import FloatArray, IntArray
 
 _LONGEST_LAG = 2**53
@@ -72,6 +72,8 @@ class Mixing(ABC):
         >>> MDependent(24).windowed(lags=4).beta([28, 29])
         array([1., 0.])
         """
+        if isinstance(lags, range):
+            lags = [*lags[:1], *lags[-1:]]  # its ends say everything, however long it is
         listed = list(lags) if isinstance(lags, Iterable) else [lags]
         if not listed:
             raise ValueError("lags is empty. Pass the number of lags, or a list of them.")
@@ -96,8 +98,9 @@ class Mixing(ABC):
         while self.beta(long_enough) > tolerance:
             if long_enough >= _LONGEST_LAG:
                 raise ValueError(
-                    f"No gap brings {self!r} down to tolerance={tolerance:g}: it stays at "
-                    f"{self.beta(long_enough):.3g}. Raise tolerance, or give the gap yourself."
+                    f"No gap brings {brief(self)} down to tolerance={tolerance:g}: it stays at "
+                    f"{self.beta(long_enough):.3g} for {_LONGEST_LAG:.0e} rows. Raise tolerance, "
+                    "or give the gap yourself."
                 )
             too_short, long_enough = long_enough, 2 * long_enough
         while long_enough - too_short > 1:
@@ -129,15 +132,18 @@ def check_mixing(mixing: object) -> Mixing:
     if not isinstance(mixing, Mixing):
         raise ValueError(
             "mixing must be a rate from sklearn_stability.mixing, such as "
-            f"MDependent(24).windowed(lags=4), or IID() for independent rows; got {mixing!r}."
+            "MDependent(24).windowed(lags=4), or IID() for independent rows; "
+            f"got {brief(mixing)}."
         )
     return mixing
 
 
 def _evaluate(coefficient: Callable[[IntArray], FloatArray], k: ArrayLike) -> float | FloatArray:
     lags = np.asarray(k)
+    if lags.dtype == object and all(type(lag) is int for lag in lags.flat):  # too long for int64
+        lags = np.reshape([float(min(max(lag, -1), _LONGEST_LAG)) for lag in lags.flat], lags.shape)
     if lags.dtype.kind not in "iuf" or not np.all((lags >= 0) & (lags == np.floor(lags))):
-        raise ValueError(f"k must hold lags, which are whole numbers >= 0; got {k!r}.")
+        raise ValueError(f"k must hold lags, which are whole numbers >= 0; got {brief(k)}.")
     flat = np.minimum(lags.astype(np.float64), _LONGEST_LAG).astype(np.int64).ravel()
     values = np.ones(flat.shape)
     values[flat > 0] = np.minimum(coefficient(flat[flat > 0]), 1.0)
@@ -185,7 +191,7 @@ class WindowedMixing(_DerivedMixing):
         )
 
     def _base_lags(self, lags: IntArray) -> ArrayLike:
-        return np.maximum(lags - (self.lags + self.horizon - 1), 0)
+        return np.maximum(lags - min(self.lags + self.horizon - 1, _LONGEST_LAG), 0)
 
     def slowed(self, factor: float) -> Mixing:
         """Slow the series' rate. The overlap of the windows stays as it is."""

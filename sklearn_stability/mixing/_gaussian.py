@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from sklearn_stability._checks import check_finite_array
+from sklearn_stability._checks import brief, check_finite_array
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.mixing._base import Mixing
 from sklearn_stability.mixing._powers import coefficients_of_powers
@@ -72,8 +72,9 @@ def _whitener(coefficients: FloatArray) -> FloatArray:
         precision *= unexplained
         if precision < 1 / _LARGEST_VARIANCE:
             raise ValueError(
-                f"coefficients={coefficients.tolist()} give an unstable process, or one too close "
-                "to a unit root to compute with. Difference the series, and declare a stable one."
+                f"coefficients={brief(coefficients.tolist())} give an unstable process, or one too "
+                "close to a unit root to compute with. Difference the series, and declare a "
+                "stable one."
             )
         predictor = (predictor[:-1] + partial_correlation * predictor[:-1][::-1]) / unexplained
         whitener[row, row:] = np.sqrt(precision) * np.concatenate([[1.0], -predictor])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -10,6 +11,8 @@ from sklearn_stability._checks import check_finite_array
 from sklearn_stability._typing import FloatArray, IntArray
 from sklearn_stability.mixing._base import Mixing
 from sklearn_stability.mixing._powers import coefficients_of_powers
+
+_MOST_STATES = 2000
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,8 @@ class MarkovMixing(Mixing):
     Parameters
     ----------
     transition_matrix : array-like of shape (n_states, n_states)
-        Row i holds the probabilities of the next state, given state i.
+        Row i holds the probabilities of the next state, given state i. There may be up to
+        2,000 states. Each lag costs a product of two such matrices, until the chain has mixed.
 
     Examples
     --------
@@ -36,6 +40,13 @@ class MarkovMixing(Mixing):
         matrix = check_finite_array(self.transition_matrix, "transition_matrix", ndim=2)
         if matrix.shape[0] != matrix.shape[1]:
             raise ValueError(f"transition_matrix must be square, got shape {matrix.shape}.")
+        if len(matrix) > _MOST_STATES:
+            raise ValueError(
+                f"transition_matrix has {len(matrix):,} states, and exact coefficients are too "
+                f"slow above {_MOST_STATES:,}. Declare a bound on them instead. Take a power P of "
+                "the matrix, say the j-th, for which c = P.min(axis=0).sum() is between 0 and 1. "
+                "Then ExponentialMixing(1, -np.log1p(-c), kind='phi').slowed(j) holds."
+            )
         if matrix.min() < 0:
             raise ValueError(f"transition_matrix holds a negative probability, {matrix.min():g}.")
         sums = matrix.sum(axis=1)
@@ -53,18 +64,20 @@ class MarkovMixing(Mixing):
         return True
 
     def _phi(self, lags: IntArray) -> FloatArray:
-        deviation, _ = self._deviation()
+        deviation, _ = _deviation(tuple(map(tuple, self.transition_matrix)))
         return coefficients_of_powers(deviation, lags, lambda stack: _distances(stack).max(axis=1))
 
     def _beta(self, lags: IntArray) -> FloatArray:
-        deviation, law = self._deviation()
+        deviation, law = _deviation(tuple(map(tuple, self.transition_matrix)))
         return coefficients_of_powers(deviation, lags, lambda stack: _distances(stack) @ law)
 
-    def _deviation(self) -> tuple[FloatArray, FloatArray]:
-        """Return P − 1π and π. The former's k-th power is Pᵏ − 1π, free of cancellation."""
-        chain = _recurrent_part(np.array(self.transition_matrix))
-        law = _stationary_law(chain)
-        return chain - law, law
+
+@lru_cache(maxsize=1)  # kept outside the rate, so that it is never stored with it
+def _deviation(transition_matrix: tuple[tuple[float, ...], ...]) -> tuple[FloatArray, FloatArray]:
+    """Return P − 1π and π. The former's k-th power is Pᵏ − 1π, free of cancellation."""
+    chain = _recurrent_part(np.array(transition_matrix))
+    law = _stationary_law(chain)
+    return chain - law, law
 
 
 def _distances(deviations: FloatArray) -> FloatArray:
@@ -88,8 +101,11 @@ def _stationary_law(chain: FloatArray) -> FloatArray:
     """Grassmann–Taksar–Heyman elimination: it never subtracts, so sticky chains stay accurate."""
     work = chain.copy()
     for state in range(len(work) - 1, 0, -1):
+        # Only this state's row and column are brought up to date, from the states already removed.
+        removed = slice(state + 1, None)
+        work[state, :state] += work[state, removed] @ work[removed, :state]
+        work[:state, state] += work[:state, removed] @ work[removed, state]
         work[:state, state] /= work[state, :state].sum()
-        work[:state, :state] += np.outer(work[:state, state], work[state, :state])
     law = np.ones(len(work))
     for state in range(1, len(work)):
         law[state] = law[:state] @ work[:state, state]

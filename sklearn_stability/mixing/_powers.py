@@ -9,6 +9,8 @@ from sklearn_stability._typing import FloatArray, IntArray
 # Coefficients never rise, so one that has fallen this far is a safe value for all longer lags.
 _NEGLIGIBLE = 1e-60
 _LONGEST_RUN = 128
+# Large matrices go in shorter runs, which bounds the memory and ends the work once they have faded.
+_FLOATS_IN_A_RUN = 2**20
 
 
 def coefficients_of_powers(
@@ -22,12 +24,16 @@ def coefficients_of_powers(
     values = np.empty(wanted.shape)
     steps = np.diff(wanted, prepend=0)
     power = np.eye(len(matrix))
-    done = 0
+    longest_run = min(max(_FLOATS_IN_A_RUN // matrix.size, 1), _LONGEST_RUN)
+    done, step, stride = 0, 1, matrix
     while done < len(wanted):
         # A run of equal steps is one batched product, which keeps long tables quick.
-        run = steps[done : done + _LONGEST_RUN]
+        run = steps[done : done + longest_run]
         length = int(np.cumprod(run == run[0]).sum())
-        stack = power @ _first_powers(np.linalg.matrix_power(matrix, int(run[0])), length)
+        if run[0] != step:
+            step = int(run[0])
+            stride = np.linalg.matrix_power(matrix, step)
+        stack = power @ _first_powers(stride, length)
         values[done : done + length] = measure(stack)
         power = stack[-1]
         done += length

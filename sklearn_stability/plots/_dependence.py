@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sklearn_stability._checks import check_count, check_finite_array
+from sklearn_stability._checks import MOST_ROWS, check_count, check_finite_array
 from sklearn_stability._typing import FloatArray, Matrix
 from sklearn_stability.bounds._grids import integer_grid
 from sklearn_stability.certificate import Certificate
@@ -152,7 +152,9 @@ class MixingDisplay(Display):
             methods = [name for name in METHODS if not (labels and name == "gaussian_ar")]
         names = [methods] if isinstance(methods, str) else methods
         rates = {name: estimate_mixing(series, name, times=times) for name in names}
-        last = min(len(series) // 10, 1000) if max_lag is None else check_count(max_lag, "max_lag")
+        last = min(len(series) // 10, 1000)
+        if max_lag is not None:
+            last = check_count(max_lag, "max_lag", at_most=MOST_ROWS)
         lags = integer_grid(last, bits=7)
         estimates = {name: rate.beta(lags) for name, rate in rates.items()}
         return cls(lags, mixing.beta(lags), estimates).plot(ax)

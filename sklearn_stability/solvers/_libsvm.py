@@ -43,7 +43,8 @@ def solve_free_svr(
     kept = np.flatnonzero(weights)
     X, kernel_parameters = _libsvm_input(gram.subset(kept), resources)
     if max_iter == -1:
-        max_iter = min(_ITERATIONS_PER_ROW * len(kept), 2**31 - 1)
+        max_iter = _ITERATIONS_PER_ROW * len(kept)
+    max_iter = min(max_iter, 2**31 - 1)  # libsvm counts in a C int
     svr = SVR(C=C, epsilon=epsilon, max_iter=max_iter, **kernel_parameters, **svr_parameters)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the estimator gives its own

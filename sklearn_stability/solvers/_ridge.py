@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sklearn_stability._checks import check_count
+from sklearn_stability._checks import brief, check_count
 from sklearn_stability._typing import FloatArray
 from sklearn_stability.kernels import Gram
 from sklearn_stability.solvers._resources import Resources
@@ -108,6 +108,6 @@ def _per_output(alpha: float | FloatArray, n_outputs: int) -> FloatArray:
     if len(values) not in (1, n_outputs) or not (np.isfinite(values) & (values >= 0)).all():
         raise ValueError(
             f"alpha must be a finite number >= 0, or one for each of the {n_outputs} outputs, "
-            f"got {alpha!r}."
+            f"got {brief(alpha)}."
         )
     return np.broadcast_to(values, n_outputs)

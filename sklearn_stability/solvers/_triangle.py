@@ -36,7 +36,8 @@ class Triangle:
         self.gram = gram
         self.scale = scale
         self.spans = spans(gram.n_rows, _WIDTH)
-        ends = np.cumsum([span.stop * (span.stop - span.start) for span in self.spans])
+        sizes = [span.stop * (span.stop - span.start) for span in self.spans]
+        ends = np.cumsum(sizes, dtype=np.int64)
         ends = ends[ends <= floats]
         # One allocation, so that the system can back it with huge pages.
         parts = np.split(np.empty(ends[-1]), ends[:-1]) if len(ends) else []

@@ -25,6 +25,7 @@ def test_worked_values(losses, lag, expected):
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=30), st.integers(1, 4), st.floats(1e-6, 0.9))
+@pytest.mark.filterwarnings("ignore:delta=.* is the probability")
 def test_root_makes_the_wealth_one_over_delta(losses, lag, delta):
     root = betting_upper_bound(losses, delta, lag)
     with mpmath.workdps(40):

@@ -28,7 +28,7 @@ def dense(values):
 def test_every_parameter_and_attribute_is_there(rows, ours, theirs):
     defaults = {name: v for name, v in theirs().get_params().items() if v != "deprecated"}
     assert defaults.items() <= ours().get_params().items()
-    X, y = rows[0], rows[1] > 0.55
+    X, y = rows[0], (rows[1] > 0.55).astype(float)
     model, peer = ours(kernel="linear").fit(X, y), theirs(kernel="linear").fit(X, y)
     public = {name for name in vars(peer) if name.endswith("_") and not name.startswith("_")}
     for name in public | {"coef_", "n_support_"} & set(dir(peer)):
@@ -104,7 +104,9 @@ def test_free_intercept_is_svr(rows, params, container):
     ours = CertifiedSVR(intercept="free", epsilon=0.03, **params).fit(X, y, weights)
     theirs = SVR(epsilon=0.03, **params).fit(X, y, weights)
     np.testing.assert_allclose(ours.predict(X), theirs.predict(X), atol=1e-9)
-    for name in ("support_", "n_support_", "dual_coef_", "intercept_"):
+    # scikit-learn 1.6.0 miscounts its own n_support_ on sparse rows.
+    assert ours.n_support_.tolist() == [len(theirs.support_)]
+    for name in ("support_", "dual_coef_", "intercept_"):
         assert sparse.issparse(getattr(ours, name)) == sparse.issparse(getattr(theirs, name))
         np.testing.assert_allclose(dense(getattr(ours, name)), dense(getattr(theirs, name)), 1e-9)
 
@@ -185,7 +187,7 @@ def test_weights_equal_repeated_rows(rows, model):
         (CertifiedSVR(C=0), "C must"),
         (CertifiedSVR(tol=0), "tol must"),
         (CertifiedSVR(y_range=(1, 0)), "y_range must"),
-        (CertifiedSVR(y_range=(0, np.inf)), "y_range holds"),
+        (CertifiedSVR(y_range=(0, np.inf)), "has an open end"),
         (CertifiedSVR(y_range=1), "y_range must"),
     ],
 )
