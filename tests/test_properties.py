@@ -19,6 +19,9 @@ from sklearn_stability.mixing import (
     TabulatedMixing,
 )
 
+# The properties hold for every delta, also those that look like a confidence level.
+pytestmark = pytest.mark.filterwarnings("ignore:delta=.* is the probability")
+
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 seeds = st.integers(0, 1000)
