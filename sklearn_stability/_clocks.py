@@ -19,9 +19,9 @@ Times: TypeAlias = NDArray[Any]
 def as_times(values: object, name: str, *, n_rows: int | None = None, local: bool = False) -> Times:
     """Return `values` as a new one-dimensional array of times, none of them missing.
 
-    Timestamps, dates (as text too) and periods (by their start) become datetime64, elapsed times
-    become timedelta64, and numbers stay numbers. Times with a zone are given in UTC, or as the
-    clock on the wall showed them if `local` is true.
+    Timestamps, dates (as text too) and periods or intervals (by their start) become datetime64,
+    elapsed times become timedelta64, and numbers stay numbers. Times with a zone are given in UTC,
+    or as the clock on the wall showed them if `local` is true.
     """
     times = _to_numpy(values, local)
     if times.ndim == 2 and times.shape[1] == 1:
@@ -57,12 +57,14 @@ def format_time(time: object) -> str:
 def holds_times(column: Any) -> bool:
     """Whether a pandas index holds timestamps, durations, periods, or dates as text."""
     column = getattr(column, "categories", column)
+    column = getattr(column, "left", column)  # intervals
     if column.dtype.kind in "mM":
         return True
     if column.dtype.kind not in "OSU":
         return False
     sample = column[sample_rows(len(column))].dropna()
-    return sample.inferred_type in ("period", "date", "datetime") or looks_like_dates(sample)
+    kinds = ("period", "date", "datetime", "datetime64", "timedelta", "timedelta64")
+    return sample.inferred_type in kinds or looks_like_dates(sample)
 
 
 def _to_numpy(values: Any, local: bool) -> Times:
@@ -70,9 +72,14 @@ def _to_numpy(values: Any, local: bool) -> Times:
         index = get_pandas().Index(values)
         if isinstance(index, get_pandas().PeriodIndex):
             index = index.to_timestamp()
+        if isinstance(index, get_pandas().CategoricalIndex) and not index.hasnans:
+            index = index.categories.take(index.codes)
+        index = getattr(index, "left", index)
         if getattr(index, "tz", None) is not None:
             index = index.tz_localize(None) if local else index.tz_convert(None)
         return np.asarray(index)
+    if isinstance(values, list | tuple) and values and isinstance(values[0], np.datetime64):
+        return np.fromiter(values, dtype=object)  # NumPy would join their units unchecked.
     if (arrow := get_pyarrow()) and isinstance(values, arrow.Array):
         values = arrow.chunked_array([values])
     column = nw.from_native(values, allow_series=True, pass_through=True)
@@ -128,22 +135,36 @@ def _from_objects(values: Times, name: str, local: bool) -> Times:
     if len(kinds) > 1:
         raise ValueError(f"{name} mixes {' and '.join(sorted(kinds))}. Use one kind of time.")
     try:
-        return np.array(times)
+        joined = np.array(times)
+        fits = joined.dtype.kind not in "mM" or all(
+            time.dtype == joined.dtype or new.astype(time.dtype) == time
+            for new, time in zip(joined, times, strict=True)
+        )
     except OverflowError:
-        raise ValueError(f"{name} mixes units that cannot hold each other's times.") from None
+        fits = False
+    if not fits:
+        raise ValueError(f"{name} mixes units that cannot hold each other's times. Use one unit.")
+    return joined
 
 
 def _in_standard_unit(times: Times, name: str) -> Times:
     """Use the two units that every dataframe library accepts."""
     unit = np.datetime_data(times.dtype)[0]
+    # Nanoseconds cannot hold a difference of 292 years.
+    standard = "ns" if unit == "ns" and _span_fits(times) else "us"
     try:
-        converted = times.astype(f"{times.dtype.kind}8[{'ns' if unit == 'ns' else 'us'}]")
+        converted = times.astype(f"{times.dtype.kind}8[{standard}]")
         fits = np.all(converted.astype(times.dtype) == times)
     except OverflowError:  # Older releases of NumPy wrap around instead.
         fits = np.False_
-    if not fits:
+    if not (fits and _span_fits(converted)):
         raise ValueError(f"{name} has times that microseconds cannot hold; check its unit, {unit}.")
     return converted
+
+
+def _span_fits(times: Times) -> bool:
+    ticks = times.astype(np.int64)
+    return not len(ticks) or int(ticks.max()) - int(ticks.min()) <= np.iinfo(np.int64).max
 
 
 def _missing_time(name: str, row: int) -> ValueError:

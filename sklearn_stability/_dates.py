@@ -34,7 +34,7 @@ _LAYOUTS = [
     for meaning, pattern in [
         ("year first", rf"{_YEAR}[-/._ ]{_MONTH}[-/._ ]{_DAY}"),
         ("year first", rf"{_YEAR}年{_MONTH}月(?:{_DAY}日)?"),
-        ("year first", r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)"),
+        ("year first", r"(?P<y>(?:19|20)\d\d)(?P<m>\d\d)(?P<d>\d\d)?"),
         ("year first", rf"{_YEAR}(?:[-/]|[- ]?m){_MONTH}"),
         ("year first", rf"{_YEAR}[-/. ]?q(?P<q>[1-4])"),
         ("year first", rf"{_YEAR}-?w(?P<w>{_NUMBER})(?:-(?P<d>[1-7]))?"),
@@ -72,7 +72,9 @@ def looks_like_dates(values: Any) -> bool:
         value.decode(errors="replace") if isinstance(value, bytes) else value
         for value in (values[row] for row in sample_rows(len(values)))
     ]
-    days = [_split(text)[0] for text in sample if isinstance(text, str) and text.strip()]
+    # A file that was read with the wrong separator leaves its next field attached to each date.
+    texts = [text.partition(";")[0] for text in sample if isinstance(text, str) and text.strip()]
+    days = [_split(text)[0] for text in texts]
     found = sum(any(_read_day(day, layout) for _, layout in _LAYOUTS) for day in days)
     return 2 * found > len(days)
 
@@ -105,8 +107,7 @@ def parse_dates(texts: Sequence[str], name: str, local: bool) -> NDArray[np.date
         return times
     if dates.min() < np.datetime64("1678-01-01") or dates.max() > np.datetime64("2261-12-31"):
         raise ValueError(f"{name} has nanoseconds, which need years from 1678 to 2261. Round them.")
-    times = dates.astype("M8[ns]") + since_midnight.astype("m8[ns]")
-    return times
+    return np.asarray(dates.astype("M8[ns]") + since_midnight.astype("m8[ns]"))
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -150,7 +151,7 @@ def _read_days(days: Sequence[str], texts: Sequence[str], name: str) -> NDArray[
         row = days.index(distinct[furthest])
         raise ValueError(
             f"{name} holds dates as text, but row {row}, {texts[row]!r}, is not a date written "
-            f"like the others. Correct or drop that row. {_WAY_OUT}"
+            f"like the others. Correct or drop that row, and check the file's separator. {_WAY_OUT}"
         )
     if len(readings) > 1:
         (first, one), (second, other) = list(readings.items())[:2]

@@ -67,6 +67,8 @@ def is_calendar(level: Any) -> bool:
 
 def counts_time_backwards(levels: list[Any]) -> bool:
     """Whether an index that is no clock holds years out of order, or named times that descend."""
+    if len(levels) > 1:
+        levels = [level for level in levels if level.nunique() > 1]
     if not levels or not _is_one_date(levels) or (first := _numbers(levels[0])) is None:
         return False
     falls, rises = np.any(first[1:] < first[:-1]), np.any(first[1:] > first[:-1])
@@ -136,10 +138,12 @@ def _date_columns(X: Matrix) -> list[tuple[Any, Any]]:
 def _is_one_date(levels: list[Any]) -> bool:
     """Whether the levels together spell a time, as a year and a month do."""
     numbers = [_numbers(level) for level in levels]
+    years = [values for values in numbers if values is not None and _is_years(values)]
     return (
         all(map(is_calendar, levels))
         and (numbers[0] is not None or _is_named(levels[0]))
-        and sum(values is not None and _is_years(values) for values in numbers) <= 1
+        and len(years) <= 1
+        and all(year is numbers[0] or np.all(year[1:] >= year[:-1]) for year in years)
     )
 
 

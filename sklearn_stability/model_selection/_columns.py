@@ -108,13 +108,24 @@ def _labelled_columns(data: Matrix, argument: str) -> tuple[list[tuple[Any, Any]
     return [(None, column) for column in array.T], False
 
 
-def _as_floats(column: Any, name: str) -> FloatArray:
-    not_numbers = (
-        f"{name} must hold real numbers, got dtype {column.dtype}. Pass timestamps as times, "
-        "and encode text as numbers."
+def _not_numbers(column: Any, name: str) -> ValueError:
+    found = f"dtype {column.dtype}"
+    if column.dtype.kind in "OU":
+        for row, value in enumerate(column):
+            try:
+                float(value if isinstance(value, str) else 0)
+            except ValueError:
+                found = f"{str(value)!r} in row {row}"
+                break
+    return ValueError(
+        f"{name} must hold real numbers, got {found}. Pass timestamps as times, encode text as "
+        "numbers, and mark missing values with NaN."
     )
+
+
+def _as_floats(column: Any, name: str) -> FloatArray:
     if column.dtype.kind not in "biufO":
-        raise ValueError(not_numbers)
+        raise _not_numbers(column, name)
     if is_pandas_series(column) and column.dtype.kind == "O":
         column = column.astype(object).where(column.notna(), np.nan)
     try:
@@ -122,7 +133,7 @@ def _as_floats(column: Any, name: str) -> FloatArray:
             column = column.to_numpy(dtype=np.float64, na_value=np.nan)
         floats: FloatArray = np.ma.filled(column.astype(np.float64), np.nan)
     except (TypeError, ValueError) as error:
-        raise ValueError(not_numbers) from error
+        raise _not_numbers(column, name) from error
     infinite = np.flatnonzero(np.isinf(floats))
     if infinite.size:
         raise ValueError(

@@ -156,6 +156,8 @@ def test_covariates_alone():
         ({"series": [], "times": [], "step": 1}, "spans only 0"),
         ({"series": [1, np.inf, 2]}, "series is infinite in row 1"),
         ({"series": VALUES * np.nan}, "No window is complete"),
+        ({"series": pd.Series(["1", None, "#N/A"])}, "got '#N/A' in row 2"),
+        ({"series": pl.Series(["1", "2", "1,5"])}, "got '1,5' in row 2"),
         ({"series": VALUES * 1j}, "real numbers"),
         ({"series": np.zeros((5, 2, 2))}, "one or two dimensions"),
         ({"series": pl.LazyFrame({"a": VALUES})}, "Collect"),

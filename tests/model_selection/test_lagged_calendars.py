@@ -131,3 +131,12 @@ def test_huge_windows_are_refused_before_allocating(arguments):
 def test_huge_fold_counts_are_refused_before_allocating(splitter):
     with pytest.raises(ValueError, match="n_splits=1000000000 needs at least"):
         splitter(10**9).split(PLACES)
+
+
+def test_centuries_of_nanoseconds_do_not_overflow():
+    years = np.array(["1700", "2000", "2200"], dtype="M8[ns]")
+    lags = GapKFold(3).fold_table(range(3), groups=years)["time_lag"]
+    assert lags[0] == np.datetime64("2000-01-01") - np.datetime64("1700-01-01")
+    assert len(make_lagged([1, 2, 3], 1, times=years, step="rows")[1]) == 2
+    with pytest.raises(ValueError, match="mixes units"):
+        make_lagged([1, 2], 1, times=[np.datetime64(1, "ns"), np.datetime64("9999-01-01")])

@@ -69,6 +69,7 @@ def test_unnamed_levels(step):
     "series",
     [
         two_series(range(5), (1, 2)),
+        two_series(range(2000, 2005)).rename_axis(["season", "year"]),
         two_series(range(5), (2001, 2002)),
         two_series(range(2000, 2005), (1801, 1802)),
     ],

@@ -62,6 +62,22 @@ def test_years_that_descend(read, dtype):
     read(X.reset_index(drop=True))
 
 
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.interval_range(DAYS[0], periods=200),
+        pd.CategoricalIndex(pd.interval_range(DAYS[0], periods=200)),
+        pd.Index(list(DAYS.to_numpy()), dtype=object),
+        pd.Index(list((DAYS - DAYS[0]).to_pytimedelta()), dtype=object),
+        pd.MultiIndex.from_product([["a"], range(1820, 2020)]),
+    ],
+)
+def test_rarer_indexes_that_run_backwards(index):
+    assert len(make_lagged(table(index), 1)[1]) == 199
+    with pytest.raises(ValueError, match="time order"):
+        make_lagged(table(index[::-1]), 1)
+
+
 @each_reader
 def test_row_numbers_that_descend(read):
     X = table(range(200)).iloc[::-1]

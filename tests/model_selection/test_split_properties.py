@@ -45,6 +45,7 @@ def test_k_fold_drops_exactly_the_gap(n, n_splits, gap):
 
 @quick
 @given(splitters, clocks, st.integers(2, 4), st.integers(0, 12), st.booleans())
+@pytest.mark.filterwarnings("ignore:gap=.* drops no row")
 def test_training_rows_are_all_those_beyond_the_gap(splitter, minutes, n_splits, gap, by_clock):
     assume(len(set(minutes)) > n_splits)
     times, rows = minutes.astype("M8[m]"), np.arange(len(minutes))

@@ -53,7 +53,10 @@ def test_iso_text_in_any_container(kind):
     ("times", "layout"),
     [(DAYS, layout) for layout in DAY_FORMATS]
     + [(HOURS, layout) for layout in HOUR_FORMATS]
-    + [(MONTHS, layout) for layout in ("%Y-%m", "%YM%m", "%m/%Y", "%b %Y", "%B-%Y", "%Y %b")]
+    + [
+        (MONTHS, layout)
+        for layout in ("%Y-%m", "%Y%m", "%YM%m", "%m/%Y", "%b %Y", "%B-%Y", "%Y %b")
+    ]
     + [(pd.date_range("2020-11-02", periods=60, freq="7D"), "%G-W%V")],
 )
 def test_unambiguous_spellings(times, layout):
@@ -61,6 +64,11 @@ def test_unambiguous_spellings(times, layout):
     assert_array_equal(read_times(series), times)
     with pytest.raises(ValueError, match="time order"):
         make_lagged(series.iloc[::-1], 2)
+
+
+def test_a_file_read_with_the_wrong_separator():
+    with pytest.raises(ValueError, match=r"'2021-03-01;900'.*separator"):
+        make_lagged(pd.Series(VALUES, DAYS.strftime("%Y-%m-%d;900")), 1)
 
 
 def test_quarters_and_nanoseconds():
