@@ -132,7 +132,10 @@ def test_dependence_that_outlasts_the_rows_certifies_nothing(rate):
         assert model.fit(X, y).certificate(0.05, rate, horizon=10**18).vacuous
 
 
-def test_a_huge_iteration_limit_is_no_limit():
+@pytest.mark.parametrize(
+    "huge", [{"max_iter": 10**30}, {"memory_budget": 10**400}, {"degree": 10**30}]
+)
+def test_a_huge_limit_or_unused_parameter_changes_nothing(huge):
     options = {"intercept": "free", "y_range": (0, 1)}
-    limited = ss.CertifiedSVR(max_iter=10**30, **options).fit(X, y)
+    limited = ss.CertifiedSVR(**huge, **options).fit(X, y)
     assert np.array_equal(limited.predict(X), ss.CertifiedSVR(**options).fit(X, y).predict(X))

@@ -19,10 +19,11 @@ from sklearn_stability.mixing import (
     TabulatedMixing,
 )
 
-# The properties hold for every delta, also those that look like a confidence level.
-pytestmark = pytest.mark.filterwarnings("ignore:delta=.* is the probability")
-
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning"),
+    # The properties hold for every delta, also those that look like a confidence level.
+    pytest.mark.filterwarnings("ignore:delta=.* is the probability"),
+]
 
 seeds = st.integers(0, 1000)
 losses = st.sampled_from(["absolute_error", "squared_error", "epsilon_insensitive"])

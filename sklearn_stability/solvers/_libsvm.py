@@ -68,7 +68,7 @@ def _libsvm_input(gram: Gram, resources: Resources) -> tuple[Matrix, dict[str, A
     kernel, X = gram.kernel, gram.X
     name = "poly" if kernel.name == "polynomial" else kernel.name
     native = name in ("linear", "rbf", "sigmoid", "precomputed")
-    native |= name == "poly" and kernel.degree % 1 == 0
+    native |= name == "poly" and kernel.degree % 1 == 0 and kernel.degree < 2**31
     if name == "rbf" and _exponent(X, kernel.gamma) > _LARGEST_SAFE_EXPONENT:
         X = X if sparse.issparse(X) else X - X.mean(axis=0)
         native = _exponent(X, kernel.gamma) <= _LARGEST_SAFE_EXPONENT
@@ -79,7 +79,8 @@ def _libsvm_input(gram: Gram, resources: Resources) -> tuple[Matrix, dict[str, A
         X = sparse.csr_matrix(
             (X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)), shape=X.shape
         )
-    shape = {"gamma": kernel.gamma, "degree": int(kernel.degree), "coef0": kernel.coef0}
+    degree = int(kernel.degree) if name == "poly" else 0
+    shape = {"gamma": kernel.gamma, "degree": degree, "coef0": kernel.coef0}
     return X, {"kernel": name, **shape}
 
 

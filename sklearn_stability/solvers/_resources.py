@@ -45,7 +45,7 @@ class Resources:
     @property
     def floats(self) -> float:
         """The budget, counted in float64 values."""
-        return min(float(self.memory_budget or DEFAULT_MEMORY_BUDGET), 2.0**40) * _FLOATS_PER_MIB
+        return float(min(self.memory_budget or DEFAULT_MEMORY_BUDGET, 2.0**40)) * _FLOATS_PER_MIB
 
     def require(self, floats: float, job: str) -> None:
         """Raise `MemoryBudgetError` unless `floats` values fit in the budget."""
