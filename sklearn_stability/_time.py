@@ -141,6 +141,8 @@ def _compare_with_index(times: Times, name: str, container: Matrix) -> Times | N
             )
         return None
     if (row := _first_fall(index)) is not None:
+        if _is_wall_clock_of(index, times):
+            return None
         raise ValueError(
             "The rows must be in time order, but the index runs backwards: "
             f"{_describe_fall(index, row)}. {name} disagrees with it, and must hold the time of "
@@ -177,6 +179,14 @@ def _compare_targets(features: Times, targets: Times, same_kind: bool) -> None:
             f"The indexes of X and y disagree: {problem}. Align them, for example with "
             "y.loc[X.index], or pass y.to_numpy() if its rows already match those of X."
         )
+
+
+def _is_wall_clock_of(index: Times, times: Times) -> bool:
+    """Whether the index is these times on a clock that goes back when summer time ends."""
+    if index.dtype.kind != "M" or times.dtype.kind != "M":
+        return False
+    offsets = np.unique(index - times)
+    return len(offsets) == 2 and offsets[1] - offsets[0] <= np.timedelta64(1, "h")
 
 
 def _may_be_ids(times: Times) -> bool:

@@ -137,12 +137,15 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         # Early models that have merely learned less are already paid for in the measured loss.
         spread = 1.0 if isinstance(loss, ZeroOne) else float(targets.std(axis=0).mean())
         matters = deployed > self.empirical_risk_ + 0.01 * spread or extra.mean() > 0.2 * spread
-        if matters and extra.mean() > max(own.mean() / 2, 3 * extra.std() / np.sqrt(len(test))):
+        # Means of long stretches, since neighbouring losses are dependent.
+        stretches = np.array([part.mean() for part in np.array_split(extra, min(8, len(test)))])
+        beyond_chance = extra.mean() > 4 * stretches.std() / np.sqrt(len(stretches))
+        if matters and beyond_chance and extra.mean() > own.mean() / 2:
             warnings.warn(
                 f"On the last test block, the deployed combination of the folds' models has a "
                 f"{loss.label} of {deployed:.3g}, against {own.mean():.3g} for that block's own "
-                "model. The series seems to drift, which voids the certificate. Forecast its "
-                "changes instead of its level, or remove the trend.",
+                "model. The series seems to drift, and drift would void the certificate. Forecast "
+                "its changes instead of its level, or remove the trend.",
                 CertificateWarning,
                 stacklevel=3,
             )

@@ -347,3 +347,11 @@ def test_many_folds_cost_in_proportion_to_their_rows():
     finally:
         tracemalloc.stop()
     assert peak < 25 * X.nbytes
+
+
+def test_a_local_index_may_repeat_the_hour_when_summer_time_ends(rows):
+    times = pd.date_range("2021-10-30", periods=300, freq="15min", tz="Europe/Paris")
+    X = pd.DataFrame(rows[0], index=times.tz_localize(None))
+    assert certificate_of(wrap(Ridge()), X, rows[1], groups=times).status == "certified"
+    with pytest.raises(ValueError, match="time order"):
+        wrap(Ridge()).fit(X, rows[1])
