@@ -38,7 +38,7 @@ def spread_rows(n_rows: int, count: int) -> IntArray:
     """
     if count >= n_rows:
         return np.arange(n_rows)
-    edges = np.arange(count + 1) * n_rows // count
+    edges = np.arange(count + 1, dtype=np.int64) * n_rows // count
     places = (np.arange(1, count + 1) * (np.sqrt(5) - 1) / 2) % 1
     rows: IntArray = edges[:-1] + (places * np.diff(edges)).astype(np.int64)
     return rows

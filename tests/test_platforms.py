@@ -11,6 +11,7 @@ from sklearn.linear_model import Ridge
 
 import sklearn_stability as ss
 from sklearn_stability import bounds
+from sklearn_stability._rows import spread_rows
 from sklearn_stability.mixing import AlgebraicMixing, MDependent
 from sklearn_stability.solvers._triangle import Triangle
 
@@ -70,6 +71,7 @@ def whole_job(model):
 
 JOBS = {
     "stored kernel": stored_floats,
+    "spread rows": lambda: spread_rows(70_000, 35_000).tolist(),
     "long horizon": long_horizon,
     "wrapper": lambda: whole_job(ss.CertifiedRegressor(Ridge(), y_range=(0, 1))),
     "nystrom": lambda: whole_job(
@@ -91,6 +93,7 @@ import multiprocessing
 import numpy as np
 from sklearn.linear_model import Ridge
 import sklearn_stability as ss
+from sklearn_stability._rows import spread_rows
 
 X = np.random.default_rng(0).uniform(size=(100, 1))
 for verbose, n_jobs in (False, None), (True, None), (True, 2):

@@ -236,7 +236,8 @@ def _count_test_rows(test_size: float, n_all: int) -> int:
 def _pick_starts(starts: ArrayLike | None, wanted: int, n_possible: int, random: Any) -> IntArray:
     if starts is None:
         count = min(check_count(wanted, "n_perturbations"), n_possible)
-        return np.sort(random.choice(n_possible, count, replace=False)).astype(np.int64)
+        drawn: IntArray = random.choice(n_possible, count, replace=False).astype(np.int64)
+        return np.sort(drawn)
     given = np.asarray(starts)
     is_positions = given.ndim == 1 and given.size and given.dtype.kind in "iu"
     if not (is_positions and given.min() >= 0 and given.max() < n_possible):
