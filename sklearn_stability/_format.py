@@ -1,11 +1,15 @@
 """Text for people: numbers rounded so that a sentence stays true, and symbols that print."""
 
 import math
+import re
 import sys
 from dataclasses import fields
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
+import numpy as np
+
+_LONGEST_TEXT = 400
 _GREEK = "beta gamma delta epsilon eta kappa lambda mu nu rho sigma tau phi"
 _SPELLINGS = str.maketrans(
     dict(zip("βγδεηκλμνρστφ", _GREEK.split(), strict=True))
@@ -39,3 +43,10 @@ def printable_repr(value: Any) -> str:
     """Return the usual repr of a dataclass, made `printable`."""
     shown = (f"{item.name}={getattr(value, item.name)!r}" for item in fields(value) if item.repr)
     return printable(f"{type(value).__name__}({', '.join(shown)})")
+
+
+def describe(value: Any) -> str:
+    """Return a one-line repr, without the addresses that would differ from run to run."""
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    text = re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(text.split()))
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} …"

@@ -90,8 +90,9 @@ def check_time_order(times: Times | None) -> None:
     if times is not None and (row := _first_fall(times)) is not None:
         raise ValueError(
             f"The rows must be in time order, but {_describe_fall(times, row)}. Sort the rows by "
-            "time; this also interleaves series that are stacked one after another. Dates that are "
-            "text must be parsed before they are sorted."
+            "time; this also interleaves series that are stacked one after another. For "
+            "make_lagged, index such series by their id and time instead. Dates that are text must "
+            "be parsed before they are sorted."
         )
 
 

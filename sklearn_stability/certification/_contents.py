@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import pairwise
 from numbers import Number
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -18,6 +19,7 @@ _PLAIN = (
     *(type(None), Number, str, bytes, slice, range, dt.date, dt.timedelta, ModuleType),
     *(np.generic, np.dtype),
 )
+_LAYOUT = ("columns", "dtypes", "dtype", "shape")
 _SHAPE_OF_X = {"n_features_in_", "feature_names_in_"}
 
 
@@ -30,7 +32,7 @@ class Contents:
     has_frozen_part: bool = False
     #: The names of the models that are already fitted, and are not frozen.
     fitted_models: list[str] = field(default_factory=list)
-    #: The length of the longest array, list or table.
+    #: The length of the longest array, list or table that custom code can reach.
     longest_table: int = 0
 
 
@@ -51,7 +53,7 @@ def list_contents(estimator: Any) -> Contents:
             continue
         length = _length(item)
         if not in_fitted:
-            contents.longest_table = max(contents.longest_table, length or 0)
+            contents.longest_table = max(contents.longest_table, (length or 0) * in_custom)
             if _is_fitted_model(item):
                 contents.fitted_models.append(name_of(item))
                 in_fitted = True
@@ -63,6 +65,7 @@ def list_contents(estimator: Any) -> Contents:
             # Even scikit-learn's own functions, such as `scale`, may mix rows.
             functions = [f for f in (item.func, item.inverse_func) if not _is_elementwise(f)]
             contents.custom_code += map(name_of, functions)
+            in_custom = bool(functions)
         pending += [(part, in_custom, in_fitted) for part in _parts(item)]
     contents.custom_code = sorted(set(contents.custom_code))
     return contents
@@ -142,6 +145,7 @@ def _parts(item: Any) -> Iterable[Any]:
     if isinstance(item, type) or _length(item) is not None:
         return ()
     state = dict(getattr(item, "__dict__", {}))
+    state.pop("_metadata_request", None)  # it points back to the estimator that was cloned
     if is_library_code(item):
         # A list of folds holds positions, and what a fitted model has learned is no setting.
         return [value for name, value in state.items() if name != "cv" and name[-1] != "_"]
@@ -152,20 +156,25 @@ def _references(function: FunctionType) -> Iterator[Any]:
     """Yield a function's defaults, the variables that it encloses and the globals it reads."""
     yield function.__defaults__
     yield function.__kwdefaults__
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # a variable that was never set
-            yield cell.cell_contents
-    for name in _global_names(function.__code__):
+    code = function.__code__
+    enclosed, named = (set(_names_read(code, way)) for way in ("LOAD_DEREF", "LOAD_GLOBAL"))
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        if name in enclosed:
+            with suppress(ValueError):  # a variable that was never set
+                yield cell.cell_contents
+    for name in sorted(named):
         value = function.__globals__.get(name)
         # Following calls into other modules would search whole libraries.
         if not isinstance(value, FunctionType) or value.__module__ == function.__module__:
             yield value
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    for instruction in dis.get_instructions(code):
-        if instruction.opname == "LOAD_GLOBAL":
+def _names_read(code: CodeType, operation: str) -> Iterator[str]:
+    """Yield the variables that the code reads for more than a table's layout."""
+    for instruction, following in pairwise(dis.get_instructions(code)):
+        for_layout = following.opname == "LOAD_ATTR" and following.argval in _LAYOUT
+        if instruction.opname == operation and not for_layout:
             yield instruction.argval
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _global_names(constant)
+            yield from _names_read(constant, operation)

@@ -242,6 +242,7 @@ def _process_assumptions(mixing: Mixing) -> tuple[Assumption, ...]:
             DECLARED,
             "The rows are distinct observations, and were not picked or prepared by looking at "
             "their values, except by steps that this certificate lists.",
+            proviso="no setting or feature was chosen by looking at these rows outside the model",
         ),
     )
 

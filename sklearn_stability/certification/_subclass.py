@@ -10,23 +10,15 @@ _PREDICTING = ("predict", "decision_function", "_predict", "_combine", "_evaluat
 
 def subclass_assumptions(estimator: Any) -> tuple[Assumption, ...]:
     """Return what a certified estimator or a wrapper adds by being of a user's own class."""
-    kind = type(estimator)
-    parents = [parent for parent in kind.__mro__ if is_library_code(parent)]
-    custom = kind.__mro__[: kind.__mro__.index(parents[0])]
-    defined = {name for owner in (estimator, *custom) for name in vars(owner)}
-    name = kind.__name__
-    if any(method in defined and hasattr(parents[0], method) for method in _PREDICTING):
-        return (
-            Assumption(
-                f"subclass:{name}",
-                FROM_DATA,
-                f"{name} replaces the way in which {parents[0].__name__} predicts, and the bound "
-                "is about the original.",
-                "Wrap it in CertifiedRegressor or CertifiedClassifier, which test any predict.",
-            ),
-        )
-    if not custom:
+    classes, name = type(estimator).__mro__, type(estimator).__name__
+    for method in _PREDICTING:
+        owners = [owner for owner in classes if method in vars(owner)]
+        replaced = method in vars(estimator) or (owners and not is_library_code(owners[0]))
+        if replaced and any(map(is_library_code, owners)):
+            statement = f"{name} replaces its parent's {method}, and the bound is about the parent."
+            remedy = "Wrap it in CertifiedRegressor or CertifiedClassifier, which test any predict."
+            return (Assumption(f"subclass:{name}", FROM_DATA, statement, remedy),)
+    if is_library_code(estimator):
         return ()
-    statement = f"{name} fits and predicts as {parents[0].__name__} does."
-    proviso = f"the unverified class {statement[:-1]}"
-    return (Assumption(f"subclass:{name}", DECLARED, statement, proviso=proviso),)
+    clause = f"unverified class {name} fits and predicts as its parent does"
+    return (Assumption(f"subclass:{name}", DECLARED, f"The {clause}.", proviso=f"the {clause}"),)

@@ -16,7 +16,7 @@ from sklearn_stability.diagnostics._conflicts import (
     range_conflict,
 )
 from sklearn_stability.diagnostics._examine import Examination
-from sklearn_stability.diagnostics._findings import NOT_TESTED, AssumptionChecks
+from sklearn_stability.diagnostics._findings import AssumptionChecks
 from sklearn_stability.diagnostics._fitted import FittedRows, read_targets
 from sklearn_stability.losses import Loss, ZeroOne, row_losses
 from sklearn_stability.mixing import Mixing, check_mixing
@@ -113,8 +113,7 @@ def check_assumptions(
 
     excess = loss_conflict(certificate, mixing, losses, None if difference else ends)
     if difference and not excess:
-        if any(finding.verdict == NOT_TESTED for finding in on_losses):
-            excess = jump_conflict(certificate, losses, fitted.losses())
+        excess = jump_conflict(certificate, losses, fitted.losses())
         if not excess:
             notes.insert(1, jump_note(certificate, losses, fitted.losses()))
     conflicts = range_conflict(certificate, targets), excess, overlap_conflict(X, targets, mixing)

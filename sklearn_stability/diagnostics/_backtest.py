@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.base import is_classifier
 from sklearn.frozen import FrozenEstimator
 
+from sklearn_stability._format import describe
 from sklearn_stability._parallel import run_parallel
 from sklearn_stability._time import count_rows
 from sklearn_stability._typing import FloatArray, Matrix
@@ -219,7 +220,7 @@ def backtest(
         for fold in folds
     ]
     origins = run_parallel(_replay, tasks, n_jobs=n_jobs, verbose=verbose, description="Origins")
-    return BacktestResult(tuple(origins), " ".join(repr(estimator).split()), n_rows)
+    return BacktestResult(tuple(origins), describe(estimator), n_rows)
 
 
 def _replay(

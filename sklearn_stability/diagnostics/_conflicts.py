@@ -59,7 +59,7 @@ def loss_conflict(
 
 
 def jump_conflict(certificate: Certificate, losses: FloatArray, earlier: FloatArray) -> str:
-    """Judge new rows that are too few for the rate against equally long stretches of the fit."""
+    """Judge new rows against equally long stretches of the fit, where the rate settles nothing."""
     length = min(len(losses), len(earlier))
     sums = np.cumsum(np.append(0.0, earlier))
     worst_stretch = (sums[length:] - sums[:-length]).max() / length

@@ -81,7 +81,11 @@ def recheck(
     if has_custom_code and not any(problems):
         last = len(tests) - 1
         for rows in _unusual_batches(tests[last], recorded[last], numbers):
-            problems.append(compare(last, rows, _attempt(predict, last, rows)))
+            again = _attempt(predict, last, rows)
+            if isinstance(again, Exception) and len(rows) == 1:  # as when a step squeezes its input
+                rows = rows.repeat(2)
+                again = _attempt(predict, last, rows)
+            problems.append(compare(last, rows, again))
 
     if problem := next(filter(None, problems), ""):
         return Recheck(_failed(problem), late_rows, [])
@@ -95,7 +99,8 @@ def _failed(problem: str) -> Assumption:
         f"When some test rows were predicted again without the other rows, {problem}. So the model "
         "looks at other rows, which may be later ones, or does not give the same answer twice.",
         "Make each step act on one row at a time, and build lags and rolling features from past "
-        "values before the fit, for example with make_lagged.",
+        "values before the fit, for example with make_lagged. The declared rate must then be "
+        "windowed by the longest of them.",
     )
 
 
@@ -163,6 +168,7 @@ def _numeric_columns(X: Matrix) -> FloatArray | None:
         return np.asarray(X.select_dtypes("number").to_numpy(dtype=np.float64, na_value=np.nan))
     frame = nw.from_native(X, eager_only=True, pass_through=True)
     if isinstance(frame, nw.DataFrame):
-        X = frame.select(nw.selectors.numeric().cast(nw.Float64)).to_numpy()
+        names = [name for name, dtype in frame.schema.items() if dtype.is_numeric()]
+        X = frame.select(nw.col(names).cast(nw.Float64)).to_numpy() if names else None
     is_table = isinstance(X, np.ndarray) and X.dtype.kind in "fiu" and len(X) > 0
     return np.asarray(X).reshape(len(X), -1) if is_table else None

@@ -40,7 +40,13 @@ def fit_fold(
     try:
         training_rows = features_for(model, take_rows(X, fold.train), fold.train)
         model.fit(training_rows, take_rows(y, fold.train), **cut)
-        return model, model.predict(features_for(model, take_rows(X, fold.test), fold.train))
+        predictions = model.predict(features_for(model, take_rows(X, fold.test), fold.train))
+        if len(predictions) != len(fold.test):
+            raise ValueError(
+                f"estimator gave {len(predictions):,} predictions for {len(fold.test):,} rows. No "
+                "step may drop rows; fill in missing values instead, for example by SimpleImputer."
+            )
+        return model, predictions
     except Exception as error:
         # The error keeps its type, so that whoever catches it still can.
         where = f"This happened in {fold}, of the {count_rows(X):,} rows given."
@@ -83,6 +89,8 @@ def _cut_params(params: dict[str, Any], rows: IntArray, n_rows: int) -> dict[str
         length = row_count(value)
         if length == n_rows:
             cut[name] = take_rows(np.asarray(value) if is_weight(name) else value, rows)
+        elif isinstance(value, np.ndarray) and not is_weight(name):
+            cut[name] = value.copy()  # a fit may write into it, as into coef_init
         elif length is not None and name.rpartition("__")[2] == "sample_weight":
             raise ValueError(
                 f"{name} has {length:,} entries, but X has {n_rows:,} rows. Give one weight for "

@@ -64,10 +64,13 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         params = self._inner_params(groups, params)
         params = with_clock(self.estimator, params, times if groups is None else groups)
         # Cloning drops what is fitted, except where it is hidden or frozen.
-        contents = list_contents(clone(self.estimator))
+        template = clone(self.estimator)
+        contents = list_contents(template)
+        if contents.has_frozen_part:
+            template = deepcopy(template)  # the caller may refit what is frozen, for another model
         results = run_parallel(
             fit_fold,
-            [(self.estimator, X, y, fold, params) for fold in folds],
+            [(template, X, y, fold, params) for fold in folds],
             n_jobs=self.n_jobs,
             verbose=bool(self.verbose),
             description="Folds",
@@ -85,7 +88,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
             raw,
             has_custom_code=bool(contents.custom_code),
         )
-        channels = side_channels(self.estimator, contents, params, len(y))
+        channels = side_channels(template, contents, cv, params, len(y))
         record = {
             "total_rows": len(y),
             "lags": tuple(fold.lags for fold in folds),

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from numbers import Integral, Number
 from typing import Any
 
+import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
-from sklearn_stability.certification import Contents
+from sklearn_stability.certification import Contents, is_library_code
 from sklearn_stability.estimators._fold_fit import is_weight, row_count
 from sklearn_stability.estimators._folds import final_step
 
@@ -19,7 +20,7 @@ _SHORTEST_TABLE = 50
 
 
 def side_channels(
-    estimator: Any, contents: Contents, params: dict[str, Any], n_rows: int
+    estimator: Any, contents: Contents, cv: Any, params: dict[str, Any], n_rows: int
 ) -> Iterator[Assumption]:
     """Yield an assumption for everything that a fit is handed and is not known to be harmless."""
     for name, value in params.items():
@@ -32,6 +33,25 @@ def side_channels(
                 "Leave it out. The estimator may take validation rows from its own training rows, "
                 "and a model fitted on earlier rows may be a step inside FrozenEstimator.",
             )
+        elif (
+            is_weight(name)
+            and row_count(value) == n_rows
+            and np.ptp(np.asarray(value, dtype=float)) > 0
+        ):
+            yield Assumption(
+                f"fit_parameter:{name}",
+                DECLARED,
+                f"No entry of {name!r} was computed from later rows, as it would be from the "
+                "errors of a model that was fitted on all rows.",
+                proviso="no row's weight was computed from later rows",
+            )
+    if not (isinstance(cv, Integral) or is_library_code(cv)):
+        yield Assumption(
+            "custom_folds",
+            DECLARED,
+            "The folds come from outside the library, and keep or drop no row for its values.",
+            proviso="the unverified folds were chosen without looking at the values",
+        )
     if contents.fitted_models:
         yield Assumption(
             "fitted_part",
@@ -41,7 +61,7 @@ def side_channels(
             "Make it an unfitted step, so that each fold fits its own. If it was fitted only on "
             "earlier rows, make it a step inside FrozenEstimator.",
         )
-    if contents.custom_code and contents.longest_table >= max(n_rows // 2, _SHORTEST_TABLE):
+    if contents.longest_table >= max(n_rows // 2, _SHORTEST_TABLE):
         yield Assumption(
             "held_table",
             FROM_DATA,
@@ -64,7 +84,7 @@ def side_channels(
             f"The model runs code from outside scikit-learn ({names}). It knows nothing of the "
             "series but its own training rows and the row that it predicts. No test proves that.",
             proviso=f"the unverified code ({names}) uses only its training rows and the row that "
-            "it predicts",
+            "it predicts, and refers to nothing that has changed since the fit",
         )
     if isinstance(final_step(estimator), FrozenEstimator):
         warnings.warn(

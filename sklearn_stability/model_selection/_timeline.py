@@ -69,7 +69,8 @@ class Timeline:
         if extent is not None and extent.nanoseconds is not None and self._tick is None:
             raise ValueError(
                 f"{name} is a duration, but the rows have no timestamps. Give X a pandas time "
-                f"index, pass timestamps as groups, or give {name} as a number of rows."
+                f"index, pass timestamps as groups (in backtest, as times), or give {name} as a "
+                "number of rows."
             )
 
     def cut_at_or_before(self, row: int) -> int:

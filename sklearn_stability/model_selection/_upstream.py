@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from sklearn.compose import ColumnTransformer, make_column_selector
+from sklearn.decomposition import SparseCoder
 from sklearn.frozen import FrozenEstimator
 from sklearn.kernel_approximation import PolynomialCountSketch, RBFSampler, SkewedChi2Sampler
 from sklearn.pipeline import FeatureUnion, Pipeline
@@ -80,6 +81,8 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
     if contents.custom_code:
         found.append(_judge_custom_code(key, subject, step, ", ".join(contents.custom_code)))
     statement = f"{subject} learns nothing from the data, and acts on each row alone."
+    if type(step) in (OneHotEncoder, OrdinalEncoder, SparseCoder):
+        return [Assumption(key, DECLARED, f"{statement} Its table was fixed in advance.")]
     return found or [Assumption(key, ENFORCED, statement)]
 
 

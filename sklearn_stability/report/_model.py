@@ -1,7 +1,6 @@
 """Describe the model: its steps, how it was chosen, and the software that fitted it."""
 
 import platform
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,10 +11,9 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 
 import sklearn_stability
+from sklearn_stability._format import describe
 from sklearn_stability.diagnostics._fitted import layers
 from sklearn_stability.model_selection import CertifiedKernelRidgeCV
-
-_LONGEST_TEXT = 400
 
 
 def describe_steps(estimator: Any) -> list[dict[str, str]]:
@@ -24,9 +22,9 @@ def describe_steps(estimator: Any) -> list[dict[str, str]]:
     steps = []
     for wrapper in wrappers:
         if isinstance(wrapper, Pipeline):
-            steps += [(f"step {name}", _text(step)) for name, step in wrapper.steps[:-1]]
+            steps += [(f"step {name}", describe(step)) for name, step in wrapper.steps[:-1]]
         elif isinstance(wrapper, TransformedTargetRegressor):
-            steps.append(("target transform", _text(wrapper.transformer_)))
+            steps.append(("target transform", describe(wrapper.transformer_)))
         else:
             steps.append(("wrapper", type(wrapper).__name__))
     if hasattr(core, "estimators_"):
@@ -35,9 +33,9 @@ def describe_steps(estimator: Any) -> list[dict[str, str]]:
         given = {k: v for k, v in settings.items() if v is not None and v is not False}
         steps.append(("certified model", f"{type(core).__name__}({_settings(given)})"))
         parts = inner.steps if isinstance(inner, Pipeline) else [("", inner)]
-        steps += [(f"in each fold {name}".strip(), _text(step)) for name, step in parts]
+        steps += [(f"in each fold {name}".strip(), describe(step)) for name, step in parts]
     else:
-        steps.append(("certified model", _text(core)))
+        steps.append(("certified model", describe(core)))
     return [{"role": role, "description": text} for role, text in steps]
 
 
@@ -77,7 +75,7 @@ def _search(search: Any, fold: int | None) -> dict[str, Any]:
     keys = [f"mean_test_{getattr(search, 'refit', '')}", *results]
     key = next(key for key in keys if key.startswith("mean_test_") and key in results)
     scoring = getattr(search, "scoring", None)
-    criterion = "the estimator's own score" if scoring is None else _text(scoring)
+    criterion = "the estimator's own score" if scoring is None else describe(scoring)
     if "params" not in results and (scoring is None or search.criterion == "bound"):
         criterion = "minus the bound" if search.criterion == "bound" else "minus the held-out loss"
     return {
@@ -93,11 +91,4 @@ def _search(search: Any, fold: int | None) -> dict[str, Any]:
 
 
 def _settings(parameters: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={_text(value)}" for name, value in parameters.items())
-
-
-def _text(value: Any) -> str:
-    """Return a one-line repr, without the addresses that would differ from run to run."""
-    text = repr(value.item() if isinstance(value, np.generic) else value)
-    text = re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(text.split()))
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} …"
+    return ", ".join(f"{name}={describe(value)}" for name, value in parameters.items())

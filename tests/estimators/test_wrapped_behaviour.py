@@ -14,8 +14,10 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, Ridge, SGDRegressor
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, TimeSeriesSplit
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
@@ -355,3 +357,47 @@ def test_a_local_index_may_repeat_the_hour_when_summer_time_ends(rows):
     assert certificate_of(wrap(Ridge()), X, rows[1], groups=times).status == "certified"
     with pytest.raises(ValueError, match="time order"):
         wrap(Ridge()).fit(X, rows[1])
+
+
+def test_refitting_a_frozen_part_later_does_not_change_the_model():
+    scaler = StandardScaler().fit(LAGS[:100])
+    model = wrap(FrozenEstimator(scaler), Ridge()).fit(LAGS[110:], TARGET[110:])
+    before = model.predict(LAGS)
+    scaler.fit(LAGS + 10)
+    np.testing.assert_array_equal(model.predict(LAGS), before)
+
+
+def test_weights_and_folds_of_the_user_s_own_are_named_in_the_claim():
+    plain = certificate_of(wrap(Ridge()), sample_weight=np.ones(2000)).claim
+    own = wrap(Ridge(), cv=[(range(500), range(500, 2000))])
+    claim = certificate_of(own, sample_weight=TARGET).claim
+    for words in ("weight was computed from later rows", "unverified folds"):
+        assert words in claim
+        assert words not in plain
+    assert "chosen by looking at these rows" in plain
+
+
+def test_ordinary_settings_and_idioms_are_no_leak():
+    with config_context(enable_metadata_routing=True):
+        used_before = Ridge().set_fit_request(sample_weight=True).fit(LAGS, TARGET)
+        assert certificate_of(wrap(used_before), sample_weight=TARGET).status == "certified"
+    search = RandomizedSearchCV(Continues(), {"start": np.arange(1500)}, n_iter=2, cv=2)
+    relabel = wrap(np.asarray, lambda A: pd.DataFrame(A, columns=LAGS.columns), Ridge())
+    for model in (wrap(search), relabel):
+        assert certificate_of(model).status == "certified"
+    words = np.where(LAGS[["y_lag1"]] > 0.5, "high", "low")
+    squeezed = wrap(np.squeeze, CountVectorizer(), Ridge())
+    assert certificate_of(squeezed, words).status == "certified"
+    encoded = wrap(OneHotEncoder(sparse_output=False), Continues())
+    assert certificate_of(encoded, pa.table({"c": words[:, 0]})).status == "certified"
+
+
+def test_a_fit_parameter_is_not_overwritten_and_dropped_rows_are_named():
+    start = np.zeros(2)
+    wrap(SGDRegressor()).fit(LAGS, TARGET, coef_init=start)
+    assert not start.any()
+    holed = LAGS.copy()
+    holed.iloc[-1, 0] = np.nan
+    with pytest.raises(ValueError, match="299 predictions for 300 rows"):
+        wrap(lambda d: d.dropna(), Ridge()).fit(holed, TARGET)
+    assert certificate_of(wrap(SimpleImputer(), Ridge()), holed).status == "certified"

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
+from sklearn.base import TransformerMixin, clone
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
@@ -179,7 +179,7 @@ def test_epsilon_is_in_the_target_s_units(rows, loss, epsilon):
     certificate = certify(model, 0.05, IID(), loss=loss)
     expected = np.maximum(np.abs(model.predict(X) - y) - epsilon, 0).mean()
     assert (certificate.empirical_risk, certificate.cap) == pytest.approx((expected, 10 - epsilon))
-    assert f"ε = {epsilon} " in str(certificate)
+    assert f"epsilon = {epsilon} " in str(certificate)
 
 
 def test_a_fitted_target_scaler_is_converted_for_each_output_but_indicative(rows):
@@ -328,7 +328,7 @@ def test_the_remedies_for_a_target_scaler_run(rows):
     assert certify(wrapped, 0.05, IID()).status == "certified"
 
 
-class RoundingRidge(CertifiedKernelRidge):
+class RoundingRidge(TransformerMixin, CertifiedKernelRidge):
     def predict(self, X):
         return super().predict(X).round()
 
