@@ -1,6 +1,6 @@
 """Proven bounds on a model's future error when the rows are a dependent time series."""
 
-from sklearn_stability import bounds, losses, mixing
+from sklearn_stability import _compat, bounds, losses, mixing
 from sklearn_stability.certificate import Assumption, Certificate
 from sklearn_stability.diagnostics import (
     backtest,
@@ -50,6 +50,8 @@ from sklearn_stability.report import ModelReport, model_report
 from sklearn_stability.solvers import MemoryBudgetError
 
 __version__ = "0.1.0"
+
+_compat.install_old_modules()
 
 __all__ = [
     "Assumption",

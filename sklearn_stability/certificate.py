@@ -7,18 +7,22 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
-from sklearn_stability._checks import check_option
-from sklearn_stability._format import format_bound, format_confidence, printable, printable_repr
-from sklearn_stability._plain import (
+from sklearn_stability._compat import format_version, migrate, stored
+from sklearn_stability._utils import (
     agree,
+    check_option,
+    format_bound,
+    format_confidence,
     freeze,
     from_strict_json,
     is_number,
+    printable,
+    printable_repr,
     refuse_contradictions,
     to_strict_json,
 )
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = format_version("certificate")
 
 ENFORCED = "enforced"
 DECLARED = "declared"
@@ -33,6 +37,7 @@ _LOSS_LABELS = {
 _ALWAYS_ASSUMED = ("stationarity", "mixing", "rows", "selection")
 
 
+@stored
 @dataclass(frozen=True)
 class Assumption:
     """One condition of the theorem behind a certificate.
@@ -65,6 +70,7 @@ class Assumption:
         return printable_repr(self)
 
 
+@stored
 @dataclass(frozen=True)
 class Certificate:
     """A bound on a model's expected loss that holds with probability at least 1 − δ.
@@ -192,11 +198,7 @@ class Certificate:
         changes them all to match is not noticed.
         """
         version = data.get("format_version") if isinstance(data, Mapping) else None
-        if version != FORMAT_VERSION:
-            raise ValueError(
-                f"data has format_version {version!r}, and this release reads {FORMAT_VERSION}. "
-                "Pass the output of Certificate.to_dict(), or upgrade sklearn_stability."
-            )
+        data = migrate("certificate", data, version)
         try:
             content = {item.name: from_strict_json(data[item.name]) for item in fields(cls)}
             content["assumptions"] = tuple(Assumption(**item) for item in content["assumptions"])
@@ -209,6 +211,11 @@ class Certificate:
                 "Certificate.to_dict()."
             ) from error
         return certificate
+
+
+def method_share(parameters: Mapping[str, Any]) -> float:
+    """Return the share of δ that a certificate's method had. Equal shares are not recorded."""
+    return float(parameters.get("method_share", 1 / parameters["n_methods"]))
 
 
 def short_fold_advice(certificate: Certificate) -> str:
@@ -249,8 +256,8 @@ def _contradictions(certificate: Certificate, stored: Mapping[str, Any]) -> Iter
         yield "method is not among the methods that were tried"
 
     records = [{**inputs, **own} for own in inputs.get("outputs", [{}])]
-    shares = inputs["n_methods"] * inputs["n_outputs"] * inputs["n_candidates"]
-    if not agree(delta / shares, inputs["delta_per_candidate"]):
+    parts = inputs["n_outputs"] * inputs["n_candidates"]
+    if not agree(delta * method_share(inputs) / parts, inputs["delta_per_candidate"]):
         yield "delta is not the one that the parameters share out"
     scales = inputs["target_scale"] * (len(records) // len(inputs["target_scale"]))
 

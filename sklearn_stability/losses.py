@@ -8,25 +8,42 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from sklearn_stability._checks import check_number, check_option
-from sklearn_stability._typing import FloatArray
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, check_number, check_option
 
 
 class Loss(ABC):
-    """A convex, symmetric cost c(e) of the error e, with c(0) = 0."""
+    """A function of the actual value and the forecast, which is 0 when they are equal.
+
+    Each loss states its own properties, and each theorem asks for those that it needs.
+    """
 
     name: ClassVar[str]
     #: Multiplying the target by a multiplies the loss by a to this power.
     degree: ClassVar[int]
+    is_convex: ClassVar[bool] = True
+    #: Whether a forecast that is too high costs the same as one that is as much too low.
+    is_even: ClassVar[bool] = True
+    #: Whether it compares class labels rather than numbers.
+    on_labels: ClassVar[bool] = False
 
     @property
     def label(self) -> str:
         """The words for its mean, for use in a sentence."""
         return f"mean {self.name.replace('_', ' ')}"
 
-    @abstractmethod
-    def __call__(self, errors: FloatArray) -> FloatArray:
-        """Return the cost of each error."""
+    def __call__(
+        self, actual: Any = None, forecast: Any = None, *, errors: Any = None
+    ) -> FloatArray:
+        """Return the loss of each forecast. A single argument is taken as forecast minus actual."""
+        if forecast is None:
+            return self._of_errors(actual if errors is None else errors)
+        if self.on_labels:
+            return np.asarray(np.asarray(forecast) != np.asarray(actual), dtype=np.float64)
+        return self._of_errors(np.asarray(forecast, np.float64) - np.asarray(actual, np.float64))
+
+    def _of_errors(self, errors: FloatArray) -> FloatArray:
+        raise NotImplementedError
 
     @abstractmethod
     def slope(self, largest_error: float) -> float:
@@ -41,11 +58,12 @@ class Loss(ABC):
         return self
 
     def cap(self, largest_error: float) -> float:
-        """Return the cost of the largest possible error."""
+        """Return the largest loss over errors up to `largest_error`, of either sign."""
         with np.errstate(over="ignore"):
-            return float(self(np.array(largest_error)))
+            return float(self(np.array([-largest_error, largest_error])).max())
 
 
+@stored
 @dataclass(frozen=True)
 class EpsilonInsensitive(Loss):
     """c(e) = max(|e| − epsilon, 0), the cost that support vector regression trains on."""
@@ -65,7 +83,7 @@ class EpsilonInsensitive(Loss):
     def rescaled(self, factor: float) -> Loss:
         return EpsilonInsensitive(self.epsilon * factor)
 
-    def __call__(self, errors: FloatArray) -> FloatArray:
+    def _of_errors(self, errors: FloatArray) -> FloatArray:
         return np.maximum(np.abs(errors) - self.epsilon, 0.0)
 
     def slope(self, largest_error: float) -> float:
@@ -77,6 +95,7 @@ class EpsilonInsensitive(Loss):
         return above[0] + below[0], above[1] + below[1]
 
 
+@stored
 @dataclass(frozen=True)
 class AbsoluteError(Loss):
     """c(e) = |e|."""
@@ -84,7 +103,7 @@ class AbsoluteError(Loss):
     name = "absolute_error"
     degree = 1
 
-    def __call__(self, errors: FloatArray) -> FloatArray:
+    def _of_errors(self, errors: FloatArray) -> FloatArray:
         return np.abs(errors)
 
     def slope(self, largest_error: float) -> float:
@@ -95,6 +114,7 @@ class AbsoluteError(Loss):
         return np.abs(mean) + 2 * crossing, mean**2 + sd**2
 
 
+@stored
 @dataclass(frozen=True)
 class SquaredError(Loss):
     """c(e) = e²."""
@@ -102,7 +122,7 @@ class SquaredError(Loss):
     name = "squared_error"
     degree = 2
 
-    def __call__(self, errors: FloatArray) -> FloatArray:
+    def _of_errors(self, errors: FloatArray) -> FloatArray:
         return np.square(errors)
 
     def slope(self, largest_error: float) -> float:
@@ -113,12 +133,14 @@ class SquaredError(Loss):
         return square + variance, square**2 + 6 * square * variance + 3 * variance**2
 
 
+@stored
 @dataclass(frozen=True)
 class ZeroOne(AbsoluteError):
     """The loss of a classifier, whose error is 1 for a wrong label and 0 for the right one."""
 
     name = "zero_one"
     degree = 0
+    on_labels = True
 
     @property
     def label(self) -> str:
@@ -145,6 +167,4 @@ def make_loss(loss: str | Loss, epsilon: float = 0.0) -> Loss:
 
 def row_losses(loss: Loss, predictions: Any, targets: NDArray[Any]) -> FloatArray:
     """Return each row's loss, averaged over the outputs, which are the columns of `targets`."""
-    predictions = np.asarray(predictions).reshape(targets.shape)
-    wrong = predictions != targets if isinstance(loss, ZeroOne) else loss(predictions - targets)
-    return np.asarray(wrong.mean(axis=1), dtype=np.float64)
+    return np.asarray(loss(targets, np.asarray(predictions).reshape(targets.shape)).mean(axis=1))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sklearn_stability._checks import brief, check_finite_array
-from sklearn_stability._typing import FloatArray
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, brief, check_finite_array
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
@@ -20,6 +20,7 @@ def _has_open_end(y_range: object) -> bool:
         return False
 
 
+@stored
 @dataclass(frozen=True)
 class TargetRange:
     """The declared range of the target, or else the one that was observed."""
@@ -58,12 +59,12 @@ class TargetRange:
 
     @property
     def width(self) -> float:
-        """B."""
+        """Width of the target range."""
         return self.high - self.low
 
     @property
     def midpoint(self) -> float:
-        """y₀."""
+        """Middle of the target range."""
         return self.low / 2 + self.high / 2
 
     def reach(self, centre: float) -> float:
@@ -77,7 +78,7 @@ class TargetRange:
     def losses(self, loss: Loss, predictions: FloatArray, y: FloatArray) -> FloatArray:
         """Return the loss of each prediction, clipped first and never above the cap."""
         with np.errstate(over="ignore"):
-            return loss(np.minimum(np.abs(self.clip(predictions) - y), self.width))
+            return np.minimum(loss(y, self.clip(predictions)), loss.cap(self.width))
 
     def cap(self, loss: Loss) -> float:
         """Return C, the worst possible loss, refusing a range that leaves nothing to bound."""

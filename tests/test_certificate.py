@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sklearn_stability import Assumption, Certificate, CertifiedKernelRidge
-from sklearn_stability._format import format_bound, format_confidence
+from sklearn_stability._utils._format import format_bound, format_confidence
 from sklearn_stability.mixing import MarkovMixing, MDependent
 
 

@@ -11,7 +11,7 @@ from sklearn.linear_model import Ridge
 
 import sklearn_stability as ss
 from sklearn_stability import bounds
-from sklearn_stability._rows import spread_rows
+from sklearn_stability._utils._rows import spread_rows
 from sklearn_stability.mixing import AlgebraicMixing, MDependent
 from sklearn_stability.solvers._triangle import Triangle
 
@@ -93,7 +93,7 @@ import multiprocessing
 import numpy as np
 from sklearn.linear_model import Ridge
 import sklearn_stability as ss
-from sklearn_stability._rows import spread_rows
+from sklearn_stability._utils._rows import spread_rows
 
 X = np.random.default_rng(0).uniform(size=(100, 1))
 for verbose, n_jobs in (False, None), (True, None), (True, 2):

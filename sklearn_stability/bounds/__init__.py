@@ -7,11 +7,12 @@ from sklearn_stability.bounds._constants import (
     solver_term,
     stability_constants,
 )
+from sklearn_stability.bounds._grids import integer_grid
 from sklearn_stability.bounds._mistakes import MistakeBound, perceptron_mistake_bound
 from sklearn_stability.bounds._pac_bayes import Posterior, pac_bayes_bound
 from sklearn_stability.bounds._posteriors import Axes, gaussian_posteriors
 from sklearn_stability.bounds._result import Bound
-from sklearn_stability.bounds._sequential import HeldOutFold, sequential_bound
+from sklearn_stability.bounds._sequential import HeldOutFold, ProjectedFold, sequential_bound
 from sklearn_stability.bounds._stability import (
     beta_mixing_bound,
     leave_block_out_bound,

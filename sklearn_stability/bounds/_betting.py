@@ -8,8 +8,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sklearn_stability._checks import check_count, check_delta, check_finite_array
-from sklearn_stability._typing import FloatArray
+from sklearn_stability._utils import FloatArray, check_count, check_delta, check_finite_array
 
 BETS = np.array([1 - 2.0**-k for k in (10, 8, 6, 5, 4, 3, 2)] + [2.0**-k for k in range(1, 10)])
 BETS.flags.writeable = False

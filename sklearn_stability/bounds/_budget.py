@@ -6,8 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_stability._checks import brief, check_count, check_delta, check_horizon, check_number
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._utils import (
+    FloatArray,
+    IntArray,
+    brief,
+    check_count,
+    check_delta,
+    check_horizon,
+    check_number,
+)
 from sklearn_stability.bounds._grids import lag_grid
 from sklearn_stability.bounds._result import Bound
 from sklearn_stability.mixing import Mixing, check_mixing

@@ -7,7 +7,7 @@ Proved in docs/proofs/stability.md. These replace the constants of Mohri and Ros
 import math
 from dataclasses import dataclass
 
-from sklearn_stability._checks import check_count, check_number, check_option
+from sklearn_stability._utils import check_count, check_number, check_option
 from sklearn_stability.losses import Loss
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sklearn_stability._typing import IntArray
+from sklearn_stability._utils import IntArray
 
 
 def integer_grid(last: int, bits: int) -> IntArray:

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sklearn_stability._checks import check_finite_array, check_number
-from sklearn_stability._typing import FloatArray
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, check_finite_array, check_number
 
 
+@stored
 @dataclass(frozen=True)
 class MistakeBound:
     """An upper bound on a number of mistakes. ``float(bound)`` is its value.

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from sklearn_stability._checks import MOST_ROWS, check_count, check_number
+from sklearn_stability._utils import MOST_ROWS, check_count, check_number
 from sklearn_stability.bounds._betting import BETS
 from sklearn_stability.bounds._budget import Budget
 from sklearn_stability.bounds._result import Bound

@@ -10,8 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sklearn_stability._checks import check_finite_array, check_number
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._utils import FloatArray, IntArray, check_finite_array, check_number
 from sklearn_stability.bounds._pac_bayes import PRIOR_SCALES, Posterior
 from sklearn_stability.losses import Loss
 

@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sklearn_stability._plain import freeze
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import freeze
 from sklearn_stability.exceptions import CertificateError
 
 
+@stored
 @dataclass(frozen=True)
 class Bound:
     """An upper bound on a risk. ``float(bound)`` is its value.

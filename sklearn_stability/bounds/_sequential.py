@@ -8,8 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sklearn_stability._checks import check_count, check_finite_array, check_number
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._utils import (
+    FloatArray,
+    IntArray,
+    check_count,
+    check_finite_array,
+    check_number,
+)
 from sklearn_stability.bounds._betting import BETS, wealth_root
 from sklearn_stability.bounds._budget import Budget
 from sklearn_stability.bounds._result import Bound

@@ -12,8 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_stability._checks import MOST_ROWS, check_count, check_number, check_option
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._utils import (
+    MOST_ROWS,
+    FloatArray,
+    IntArray,
+    check_count,
+    check_number,
+    check_option,
+)
 from sklearn_stability.bounds._budget import Budget
 from sklearn_stability.bounds._grids import integer_grid, lag_grid
 from sklearn_stability.bounds._result import Bound

@@ -26,8 +26,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sklearn_stability._checks import check_count, check_delta, check_number, check_option
-from sklearn_stability._typing import FloatArray
+from sklearn_stability._utils import (
+    FloatArray,
+    check_count,
+    check_delta,
+    check_number,
+    check_option,
+)
 from sklearn_stability.bounds._constants import StabilityConstants
 from sklearn_stability.mixing import Mixing, check_mixing
 

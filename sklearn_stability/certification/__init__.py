@@ -1,13 +1,18 @@
 """From what a fit left behind to a certificate: which theorems apply, and with what inputs."""
 
-from sklearn_stability.certification._classifier import ClassifierEvidence
-from sklearn_stability.certification._contents import (
-    Contents,
-    is_library_code,
-    list_contents,
-    name_of,
+from sklearn_stability.certification._advice import advise
+from sklearn_stability.certification._certify import Unwrapped, certify, unwrap
+from sklearn_stability.certification._comparator import fit_comparator, read_comparator, stack_rows
+from sklearn_stability.certification._evidence._base import Evidence
+from sklearn_stability.certification._evidence._classifier import ClassifierEvidence
+from sklearn_stability.certification._evidence._kernel import KernelEvidence
+from sklearn_stability.certification._evidence._kernel_fit import KernelFit
+from sklearn_stability.certification._evidence._regressor import RegressorEvidence
+from sklearn_stability.certification._evidence._sequential import (
+    SequentialClassifierEvidence,
+    SequentialEvidence,
+    SequentialRegressorEvidence,
 )
-from sklearn_stability.certification._evidence import Evidence
 from sklearn_stability.certification._issue import (
     Deployment,
     Request,
@@ -16,30 +21,40 @@ from sklearn_stability.certification._issue import (
     measured_loss,
     warn_if_unreliable,
 )
-from sklearn_stability.certification._kernel_fit import KernelFit
-from sklearn_stability.certification._regressor import RegressorEvidence
-from sklearn_stability.certification._sequential import (
-    SequentialClassifierEvidence,
-    SequentialRegressorEvidence,
+from sklearn_stability.certification._methods._derivation import Derivation, output_factors
+from sklearn_stability.certification._methods._registry import derive, measured_label, method_named
+from sklearn_stability.certification._mixin import CertifiedMixin
+from sklearn_stability.certification._observed import observed_losses
+from sklearn_stability.certification._planning import (
+    MixingMargin,
+    RowsProjection,
+    rows_needed,
+    slowest_mixing,
 )
-from sklearn_stability.certification._subclass import subclass_assumptions
+from sklearn_stability.certification._sensitivity import SLOWDOWNS, slowed_certificates
+from sklearn_stability.certification._wrappers._behaviour import Recheck, recheck
+from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
+from sklearn_stability.certification._wrappers._layers import Search, final_step, layers, searches
+from sklearn_stability.certification._wrappers._side_channels import is_weight, side_channels
 
 __all__ = [
+    "CertifiedMixin",
     "ClassifierEvidence",
-    "Contents",
     "Deployment",
     "Evidence",
     "KernelFit",
+    "MixingMargin",
     "RegressorEvidence",
     "Request",
+    "RowsProjection",
     "SequentialClassifierEvidence",
     "SequentialRegressorEvidence",
     "certified_loss",
-    "is_library_code",
+    "certify",
     "issue",
-    "list_contents",
     "measured_loss",
-    "name_of",
-    "subclass_assumptions",
+    "observed_losses",
+    "rows_needed",
+    "slowest_mixing",
     "warn_if_unreliable",
 ]

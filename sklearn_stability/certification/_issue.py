@@ -6,11 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_stability._checks import check_count, check_delta, check_horizon, check_option
-from sklearn_stability._typing import FloatArray
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import (
+    FloatArray,
+    check_count,
+    check_delta,
+    check_horizon,
+    check_option,
+)
 from sklearn_stability.bounds import Bound
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption, Certificate
-from sklearn_stability.certification._evidence import Evidence, Question
+from sklearn_stability.certification._evidence._base import Evidence
+from sklearn_stability.certification._methods._base import Method, Question
+from sklearn_stability.certification._methods._registry import (
+    METHODS,
+    method_named,
+    methods_for,
+    share_delta,
+)
 from sklearn_stability.exceptions import (
     CertificateError,
     IndicativeBoundWarning,
@@ -19,10 +32,8 @@ from sklearn_stability.exceptions import (
 from sklearn_stability.losses import Loss, make_loss
 from sklearn_stability.mixing import Mixing, check_mixing
 
-METHODS = ("best", "stability", "pac_bayes", "sequential", "leave_block_out")
-_NEED_REFITS = ("leave_block_out",)
 
-
+@stored
 @dataclass(frozen=True)
 class Request:
     """The arguments of `certificate`, checked."""
@@ -38,7 +49,7 @@ class Request:
         object.__setattr__(self, "delta", check_delta(self.delta))
         object.__setattr__(self, "n_candidates", check_count(self.n_candidates, "n_candidates"))
         check_mixing(self.mixing)
-        check_option(self.method, "method", METHODS)
+        check_option(self.method, "method", ["best", *(method.name for method in METHODS)])
         if self.loss is not None:
             make_loss(self.loss)
         if self.horizon is not None:
@@ -74,26 +85,27 @@ def issue(
     deployment = deployment or Deployment()
     loss, output_losses, scales = _losses(evidence, request.loss, deployment)
     cap = float(np.mean(scales * [evidence.cap(item) for item in output_losses]))
-    premises = _applicable(evidence, request.method)
+    premises = _applicable(evidence, request.method, loss)
 
     n_fits = deployment.n_candidates * evidence.n_searched
-    n_shares = len(premises)
-    if request.method == "best" and "pac_bayes" in premises and n_fits > deployment.n_kernels:
-        # Candidates that share this kernel share one PAC-Bayes event, and some of them may spend
-        # half of δ on stability even if the winner cannot.
-        n_shares = 2
-    share = request.delta / n_shares / evidence.n_outputs
+    share_a_kernel = request.method == "best" and n_fits > deployment.n_kernels
+    rivals = _tried_by_default(evidence) if share_a_kernel else []
+    shares = share_delta([method_named(name) for name in premises], rivals)
+    counts = request.n_candidates * n_fits, request.n_candidates * deployment.n_kernels
 
     results: dict[str, Bound] = {}
     refusals: dict[str, CertificateError] = {}
     for method in premises:
-        count = request.n_candidates * (deployment.n_kernels if method == "pac_bayes" else n_fits)
+        delta, bound = (
+            request.delta * shares[method] / evidence.n_outputs,
+            method_named(method).bound,
+        )
         questions = [
-            Question(method, item, output, share, request.mixing, request.horizon, count, growth)
+            Question(item, output, delta, request.mixing, request.horizon, *counts, growth)
             for output, item in enumerate(output_losses)
         ]
         try:
-            results[method] = _average([evidence.bound(item) for item in questions], scales)
+            results[method] = _average([bound(evidence, item) for item in questions], scales)
         except CertificateError as error:
             refusals[method] = error
     if not results:
@@ -108,12 +120,14 @@ def issue(
         "loss_label": loss.label,
         "loss_degree": loss.degree,
         "n_rows": evidence.n_rows,
-        "n_methods": n_shares,
+        "n_methods": len(shares),
         "n_outputs": evidence.n_outputs,
         "target_scale": deployment.target_scale,
         "target_shift": deployment.target_shift,
         "refused": {name: str(error) for name, error in refusals.items()},
     }
+    if len(set(shares.values())) > 1:
+        parameters["method_share"] = shares[method]
     return Certificate(
         value=best.value,
         delta=request.delta,
@@ -169,23 +183,25 @@ def _losses(
     return converted.pop(), [loss] * len(units), units**loss.degree
 
 
-def _applicable(evidence: Evidence, method: str) -> dict[str, tuple[Assumption, ...]]:
+def _tried_by_default(evidence: Evidence) -> list[Method]:
+    return [method for method in methods_for(evidence) if not method.stand_in]
+
+
+def _applicable(evidence: Evidence, asked: str, loss: Loss) -> dict[str, tuple[Assumption, ...]]:
     """Return the methods that will share δ, with what each rests on."""
-    if method != "best":
-        if method not in evidence.methods:
-            raise CertificateError(
-                f"method={method!r} does not apply to this estimator, which has "
-                f"{', '.join(map(repr, evidence.methods))}. 'sequential' belongs to "
-                "CertifiedRegressor and CertifiedClassifier, and the others to the kernel models."
-            )
-        return {method: evidence.assumptions(method)}
+    if asked not in ("best", *evidence.methods):
+        raise CertificateError(
+            f"method={asked!r} does not apply to this estimator, which has "
+            f"{', '.join(map(repr, evidence.methods))}. Use one of those. Any other model "
+            "can be wrapped in CertifiedRegressor or CertifiedClassifier."
+        )
     premises, refusals = {}, []
-    for name in evidence.methods:
-        if name not in _NEED_REFITS:
-            try:
-                premises[name] = evidence.assumptions(name)
-            except CertificateError as error:
-                refusals.append(error)
+    for method in _tried_by_default(evidence) if asked == "best" else [method_named(asked)]:
+        try:
+            method.check_loss(loss)
+            premises[method.name] = evidence.assumptions(method.name)
+        except CertificateError as error:
+            refusals.append(error)
     if not premises:
         raise refusals[-1]
     # A guarantee is never traded for a smaller figure that rests on more readings of the data.

@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_stability._checks import check_finite_array, check_number
-from sklearn_stability._time import count_rows
-from sklearn_stability._typing import Matrix
-from sklearn_stability.diagnostics._clock import Clock
+from sklearn_stability._utils import Matrix, check_finite_array, check_number, count_rows
+from sklearn_stability.certification import certify, observed_losses, unwrap
 from sklearn_stability.diagnostics._conflicts import (
     jump_conflict,
     jump_note,
@@ -18,10 +16,9 @@ from sklearn_stability.diagnostics._conflicts import (
 from sklearn_stability.diagnostics._examine import Examination
 from sklearn_stability.diagnostics._findings import AssumptionChecks
 from sklearn_stability.diagnostics._fitted import FittedRows, read_targets
-from sklearn_stability.losses import Loss, ZeroOne, row_losses
-from sklearn_stability.mixing import Mixing, check_mixing
-from sklearn_stability.model_selection import certify, observed_losses
-from sklearn_stability.model_selection._overlap import split_windows
+from sklearn_stability.losses import Loss
+from sklearn_stability.mixing import Mixing, check_mixing, split_windows
+from sklearn_stability.timeseries import Clock
 
 
 def check_assumptions(
@@ -75,6 +72,7 @@ def check_assumptions(
     'refuted'
     """
     level = check_number(level, "level", above=0, below=1)
+    estimator = unwrap(estimator, loss)
     certificate = certify(
         estimator,
         delta,
@@ -84,7 +82,8 @@ def check_assumptions(
         horizon=horizon,
         n_candidates=n_candidates,
     )
-    fitted = FittedRows.of(estimator, loss)
+    fitted = FittedRows(estimator, loss)
+    measured = fitted.measured
     targets = read_targets(y, count_rows(X), fitted.loss)
     clock = Clock.read(len(targets), times, X, y)
     whole = np.array([len(targets)])
@@ -93,15 +92,15 @@ def check_assumptions(
         losses, ends, loss_clock = observed_losses(estimator, X, y, loss=loss), whole, clock
         note = f"The losses are those of the deployed model on rows taken as new: {difference}."
     else:
-        losses = row_losses(fitted.loss, fitted.predictions, targets[fitted.rows])
-        ends, loss_clock = fitted.fold_ends, clock.take(fitted.rows)
+        losses = fitted.losses_on(targets[measured.rows])
+        ends, loss_clock = measured.fold_ends, clock.take(measured.rows)
         note = "The losses are those on the training rows, which a flexible model understates."
-        if fitted.out_of_fold:
+        if measured.out_of_fold:
             note = "The losses are out of fold, and each fold is compared only with itself."
 
     # A windowed rate allows anything within a window, so it hides what the series' own forbids.
     series_rate, overlap = split_windows(mixing)
-    sharing, labels = (level, 3 if overlap else 2), isinstance(fitted.loss, ZeroOne)
+    sharing, labels = (level, 3 if overlap else 2), fitted.loss.on_labels
     target = targets, labels, whole, clock
     findings = Examination("target", *target, mixing, *sharing, certificate).findings()
     notes = [note, *_rate_notes(mixing)]

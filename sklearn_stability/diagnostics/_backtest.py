@@ -7,26 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import is_classifier
-from sklearn.frozen import FrozenEstimator
 
-from sklearn_stability._format import describe
-from sklearn_stability._parallel import run_parallel
-from sklearn_stability._time import count_rows
-from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability._compat import format_version, migrate, stored
+from sklearn_stability._utils import FloatArray, Matrix, count_rows, describe, run_parallel
 from sklearn_stability.certificate import Certificate
-from sklearn_stability.certification import Request, certified_loss, issue
-from sklearn_stability.diagnostics._clock import Clock
+from sklearn_stability.certification import Request, layers, unwrap
 from sklearn_stability.diagnostics._conflicts import range_conflict
-from sklearn_stability.diagnostics._fitted import layers, read_targets
+from sklearn_stability.diagnostics._fitted import read_targets
 from sklearn_stability.diagnostics._variance import standard_error
-from sklearn_stability.estimators._fold_fit import fit_fold, with_clock
-from sklearn_stability.estimators._folds import Fold, forward_folds
-from sklearn_stability.estimators._order import ordered_times, warn_if_shuffled
+from sklearn_stability.estimators import fit_fold, with_clock
 from sklearn_stability.losses import Loss, row_losses
 from sklearn_stability.mixing import Mixing
-from sklearn_stability.model_selection._certify import unwrap
+from sklearn_stability.timeseries import Clock, Fold, forward_folds, ordered_times, warn_if_shuffled
 
 
+@stored
 @dataclass(frozen=True)
 class BacktestOrigin:
     """One refit, and the window of rows that followed it.
@@ -62,6 +57,7 @@ class BacktestOrigin:
         return self.error - 2 * self.standard_error > self.certificate.value
 
 
+@stored
 @dataclass(frozen=True)
 class BacktestResult:
     """The result of `backtest`.
@@ -121,12 +117,17 @@ class BacktestResult:
     def to_dict(self) -> dict[str, Any]:
         """Return the origins as plain data."""
         origins = [asdict(o) | {"certificate": o.certificate.to_dict()} for o in self.origins]
-        subject = {"estimator": self.estimator, "n_rows": self.n_rows}
+        subject = {
+            "format_version": format_version("back-test"),
+            "estimator": self.estimator,
+            "n_rows": self.n_rows,
+        }
         return subject | {"n_breaches": self.n_breaches, "origins": origins}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "BacktestResult":
         """Undo `to_dict`."""
+        data = migrate("back-test", data, data.get("format_version", 1))
         return cls(
             tuple(
                 BacktestOrigin(
@@ -235,14 +236,13 @@ def _replay(
     if is_classifier(estimator) and len(np.unique(y[fold.train])) == 1:
         raise ValueError(f"The rows before {start} hold one class only. Start later, through cv.")
     model, predictions = fit_fold(estimator, X, y, fold, params)
-    if any(isinstance(layer, FrozenEstimator) for layer in layers(model)):
+    if any(layer.kind == "frozen" for layer in layers(model)):
         raise ValueError(
             "estimator is frozen, so it cannot be refitted and may have seen the test rows. Pass "
             "the estimator inside the FrozenEstimator."
         )
-    evidence, deployment = unwrap(model, request.loss)
-    certificate = issue(evidence, request, deployment)
-    loss = certified_loss(evidence, request.loss, deployment)
+    model = unwrap(model, request.loss)
+    certificate, loss = model.certificate(request), model.loss(request.loss)
     targets = read_targets(y[fold.test], len(fold.test), loss)
     if conflict := range_conflict(certificate, targets):
         raise ValueError(f"In the window from {start}, {conflict} Widen y_range, or clip y.")

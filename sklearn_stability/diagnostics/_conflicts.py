@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from sklearn_stability._format import format_bound
-from sklearn_stability._typing import FloatArray, IntArray, Matrix
+from sklearn_stability._utils import FloatArray, IntArray, Matrix, format_bound
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.diagnostics._variance import standard_error
 from sklearn_stability.mixing import Mixing

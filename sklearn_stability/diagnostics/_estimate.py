@@ -9,9 +9,7 @@ from scipy.signal import correlate
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from sklearn_stability._checks import check_count, check_option
-from sklearn_stability._typing import FloatArray, IntArray, Matrix
-from sklearn_stability.diagnostics._clock import Clock
+from sklearn_stability._utils import FloatArray, IntArray, Matrix, check_count, check_option
 from sklearn_stability.mixing import (
     EstimatedMixing,
     GaussianARMixing,
@@ -19,8 +17,9 @@ from sklearn_stability.mixing import (
     Mixing,
     TabulatedMixing,
 )
+from sklearn_stability.timeseries import Clock
 
-METHODS = ("gaussian_ar", "markov", "histogram")
+ESTIMATE_METHODS = ("gaussian_ar", "markov", "histogram")
 _FEWEST_VALUES = 20
 _MOST_STATES = 64
 _HIGHEST_ORDER = 50
@@ -77,11 +76,11 @@ def estimate_mixing(
     >>> round(rate.base.coefficients[0], 1), rate.estimated
     (0.8, True)
     """
-    check_option(method, "method", METHODS)
+    check_option(method, "method", ESTIMATE_METHODS)
     for name, value, methods in [
-        ("order", order, METHODS[:1]),
-        ("n_bins", n_bins, METHODS[1:]),
-        ("max_lag", max_lag, METHODS[2:]),
+        ("order", order, ESTIMATE_METHODS[:1]),
+        ("n_bins", n_bins, ESTIMATE_METHODS[1:]),
+        ("max_lag", max_lag, ESTIMATE_METHODS[2:]),
     ]:
         if value is not None and method not in methods:
             raise ValueError(f"{name} does not apply to method={method!r}. Leave it out.")

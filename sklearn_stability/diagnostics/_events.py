@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import correlate
 
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._utils import FloatArray, IntArray
 
 _QUANTILES = {
     "values above the median": 0.5,

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sklearn_stability._typing import FloatArray, IntArray
-from sklearn_stability.bounds._grids import integer_grid
+from sklearn_stability._utils import FloatArray, IntArray
+from sklearn_stability.bounds import integer_grid
 from sklearn_stability.certificate import Certificate
-from sklearn_stability.diagnostics._clock import Clock
 from sklearn_stability.diagnostics._events import Event, find_events, without_short_cycle
 from sklearn_stability.diagnostics._findings import (
     CONSTANT,
@@ -22,6 +21,7 @@ from sklearn_stability.diagnostics._findings import (
 from sklearn_stability.diagnostics._statistics import find_cycle, find_dependence, find_shift
 from sklearn_stability.diagnostics._variance import variance_inflation
 from sklearn_stability.mixing import Mixing
+from sklearn_stability.timeseries import Clock
 
 _N_BLOCKS = 40
 _NOTHING_LEFT = 1e-20

@@ -4,9 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sklearn_stability._checks import check_option
-from sklearn_stability._format import printable, printable_repr
-from sklearn_stability._plain import freeze, is_number, refuse_contradictions
+from sklearn_stability._compat import format_version, migrate, stored
+from sklearn_stability._utils import (
+    check_option,
+    freeze,
+    is_number,
+    printable,
+    printable_repr,
+    refuse_contradictions,
+)
 
 REFUTED = "refuted"
 NOT_REFUTED = "not refuted"
@@ -20,6 +26,7 @@ CONSTANT = "The values do not vary."
 CANNOT_PROVE = "Data can refute these assumptions, but can never show that they hold."
 
 
+@stored
 @dataclass(frozen=True)
 class Finding:
     """The outcome of one test on one series.
@@ -70,6 +77,7 @@ def describe_finding(finding: Finding) -> str:
     return f"{finding.check.capitalize()} in the {finding.subject}: {finding.message}"
 
 
+@stored
 @dataclass(frozen=True)
 class AssumptionChecks:
     """The findings of `check_assumptions` or `check_series`.
@@ -127,17 +135,18 @@ class AssumptionChecks:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the findings as plain data."""
-        return asdict(self)
+        return {"format_version": format_version("check")} | asdict(self)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "AssumptionChecks":
         """Undo `to_dict`. Fields that contradict each other raise a ValueError."""
         try:
+            data = migrate("check", data, data.get("format_version", 1))
             findings = tuple(Finding(**item) for item in data["findings"])
             texts = tuple(data["notes"]), tuple(data["conflicts"])
             checks = cls(findings, data["level"], data["slack"], *texts)
             refuse_contradictions("check", _contradictions(checks))
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, AttributeError) as error:
             raise ValueError(
                 f"data is not a whole result of the checks ({error!r}). Pass the unchanged output "
                 "of to_dict."

@@ -1,40 +1,17 @@
-"""Look inside a fitted model for the rows that it was fitted on, and its losses there."""
+"""Compare the rows that a user passes with those that a model was fitted on."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.compose import TransformedTargetRegressor
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 
-from sklearn_stability._checks import check_finite_array
-from sklearn_stability._rows import take_rows
-from sklearn_stability._typing import FloatArray, IntArray, Matrix
-from sklearn_stability.certification import certified_loss
-from sklearn_stability.estimators._folds import features_for
-from sklearn_stability.losses import Loss, ZeroOne, row_losses
-from sklearn_stability.model_selection._certify import unwrap
-from sklearn_stability.model_selection._search_cost import is_search
+from sklearn_stability._utils import FloatArray, Matrix, check_finite_array, take_rows
+from sklearn_stability.certification import Unwrapped
+from sklearn_stability.losses import Loss, row_losses
 
 _N_PROBES = 200
 # Of the range's width. Loose enough for rows that have been through float32.
 _TOLERANCE = 1e-4
-
-
-def layers(estimator: Any) -> Iterator[Any]:
-    """Yield a fitted estimator, then each one inside it, down to the one that predicts."""
-    yield estimator
-    if isinstance(estimator, FrozenEstimator):
-        yield from layers(estimator.estimator)
-    elif isinstance(estimator, Pipeline):
-        yield from layers(estimator.steps[-1][1])
-    elif isinstance(estimator, TransformedTargetRegressor):
-        yield from layers(estimator.regressor_)
-    elif is_search(estimator) and hasattr(estimator, "best_estimator_"):
-        yield from layers(estimator.best_estimator_)
 
 
 def read_targets(y: Any, n_rows: int, loss: Loss, name: str = "y") -> NDArray[Any]:
@@ -45,88 +22,49 @@ def read_targets(y: Any, n_rows: int, loss: Loss, name: str = "y") -> NDArray[An
             f"{name} must have one entry for each of X's {n_rows} rows, got {values.shape}."
         )
     values = values.reshape(n_rows, -1)
-    return values if isinstance(loss, ZeroOne) else check_finite_array(values, name, ndim=2)
+    return values if loss.on_labels else check_finite_array(values, name, ndim=2)
 
 
-@dataclass(frozen=True, eq=False)
 class FittedRows:
-    """What a certified model remembers of its own fit, in the user's units."""
+    """What a certified model remembers of its own fit."""
 
-    estimator: Any
-    loss: Loss
-    n_rows: int
-    #: The rows that have a prediction: all of them, or those that were predicted out of fold.
-    rows: IntArray
-    fold_ends: IntArray
-    out_of_fold: bool
-    predictions: NDArray[Any]
-    #: None for `CertifiedClassifier`, which keeps only its mistakes.
-    targets: NDArray[Any] | None
-
-    @classmethod
-    def of(cls, estimator: Any, loss: str | Loss | None) -> "FittedRows":
-        """Read the record of anything that `certify` accepts."""
-        evidence, deployment = unwrap(estimator, loss)
-        *_, core = layers(estimator)
-        record, out_of_fold = core.evidence_, hasattr(core, "oof_indices_")
-        rows = core.oof_indices_ if out_of_fold else np.arange(evidence.n_rows)
-        sizes = [len(test) for _, test in core.folds_] if out_of_fold else [len(rows)]
-        predictions, targets = _own_predictions(core), None
-        if hasattr(record, "y"):
-            scale, shift = np.array(deployment.target_scale), np.array(deployment.target_shift)
-            predictions, targets = predictions * scale + shift, record.y * scale + shift
-        elif not out_of_fold:
-            targets = core.classes_[(record.signs > 0).astype(np.intp)].reshape(-1, 1)
-        cost = certified_loss(evidence, loss, deployment)
-        ends = np.cumsum(sizes)
-        return cls(estimator, cost, evidence.n_rows, rows, ends, out_of_fold, predictions, targets)
+    def __init__(self, model: Unwrapped, loss: str | Loss | None) -> None:
+        self.model, self.loss, self.measured = model, model.loss(loss), model.evidence.measured()
 
     def losses(self) -> FloatArray:
-        """Return the loss on each of `rows`, as the fit measured it."""
-        if self.targets is None:
-            *_, core = layers(self.estimator)
-            return np.asarray(core.evidence_.mistakes, dtype=np.float64)
-        return row_losses(self.loss, self.predictions, self.targets)
+        """Return the loss on each measured row, in the user's units."""
+        measured = self.measured
+        if measured.targets is None:
+            return self.model.evidence.losses(self.loss, 0)
+        return self.losses_on(self._in_user_units(measured.targets))
+
+    def losses_on(self, targets: NDArray[Any]) -> FloatArray:
+        """Return the loss of the measured predictions on these targets of the same rows."""
+        return row_losses(self.loss, self._in_user_units(self.measured.predictions), targets)
 
     def targets_differ(self, targets: NDArray[Any]) -> str:
         """Say how these targets differ from the fitted ones, or return an empty string."""
-        if targets.shape != (self.n_rows, self.predictions.shape[1]):
+        evidence, rows, own = self.model.evidence, self.measured.rows, self.measured.targets
+        if targets.shape != (evidence.n_rows, evidence.n_outputs):
             return (
-                f"the model was fitted on {self.n_rows:,} rows of {self.predictions.shape[1]} "
+                f"the model was fitted on {evidence.n_rows:,} rows of {evidence.n_outputs} "
                 f"output(s), and these are {len(targets):,} rows of {targets.shape[1]}"
             )
-        given = targets[self.rows]
-        if self.targets is None:
-            *_, core = layers(self.estimator)
-            differ = row_losses(self.loss, self.predictions, given) != core.evidence_.mistakes
+        if own is None:
+            differ = self.losses_on(targets[rows]) != self.losses()
         else:
-            differ = _differ(given, self.targets, exact=isinstance(self.loss, ZeroOne))
+            differ = _differ(targets[rows], self._in_user_units(own), exact=False)
         if not differ.any():
             return ""
-        return f"y differs from the fitted target, first at row {self.rows[differ.argmax()]:,}"
+        return f"y differs from the fitted target, first at row {rows[differ.argmax()]:,}"
 
     def features_differ(self, X: Matrix) -> str:
         """Predict a sample of rows again, and say if the fit's own predictions do not come back."""
-        *wrappers, core = layers(self.estimator)
-        probes = np.unique(np.linspace(0, len(self.rows) - 1, _N_PROBES).astype(np.int64))
-        sample = take_rows(X, self.rows[probes])
-        for wrapper in wrappers:
-            if isinstance(wrapper, Pipeline) and len(wrapper) > 1:
-                sample = wrapper[:-1].transform(sample)
-        own, is_label = _own_predictions(core)[probes], isinstance(self.loss, ZeroOne)
-        if self.out_of_fold:
-            folds = np.searchsorted(self.fold_ends, probes, side="right")
-            again = np.concatenate(
-                [
-                    _fold_predictions(core, fold, take_rows(sample, np.flatnonzero(folds == fold)))
-                    for fold in np.unique(folds).tolist()
-                ]
-            )
-            again = again if is_label else core.evidence_.target.clip(again)
-        else:
-            again = core.predict(sample)
-        width = 0.0 if is_label else core.evidence_.target.width
-        differ = _differ(again.reshape(own.shape), own, exact=is_label, width=width)
+        measured, is_label = self.measured, self.loss.on_labels
+        probes = np.unique(np.linspace(0, len(measured.rows) - 1, _N_PROBES).astype(np.int64))
+        again = self.model.predict_as_measured(take_rows(X, measured.rows[probes]), probes)
+        own = measured.predictions[probes]
+        differ = _differ(again.reshape(own.shape), own, exact=is_label, width=measured.range_width)
         # A label at the very boundary may flip by rounding.
         if differ.mean() <= (0.01 if is_label else 0):
             return ""
@@ -135,20 +73,9 @@ class FittedRows:
             "the fit recorded"
         )
 
-
-def _fold_predictions(core: Any, fold: int, X: Matrix) -> NDArray[Any]:
-    model = core.estimators_[fold]
-    predictions = np.asarray(model.predict(features_for(model, X, core.folds_[fold][0])))
-    return predictions.reshape(len(predictions), -1)
-
-
-def _own_predictions(core: Any) -> NDArray[Any]:
-    record = core.evidence_
-    if hasattr(core, "oof_indices_"):
-        return np.asarray(core.oof_predictions_).reshape(len(core.oof_indices_), -1)
-    if hasattr(record, "signs"):
-        return np.asarray(core.classes_[(record.fit.outputs > 0).astype(np.intp)])
-    return np.asarray(record.target.clip(record.fit.outputs + record.shift))
+    def _in_user_units(self, values: NDArray[Any]) -> NDArray[Any]:
+        scale, shift = self.model.deployment.target_scale, self.model.deployment.target_shift
+        return values if self.loss.on_labels else values * np.array(scale) + np.array(shift)
 
 
 def _differ(

@@ -8,18 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone, is_classifier
 
-from sklearn_stability._checks import check_finite_array
-from sklearn_stability._rows import take_rows
-from sklearn_stability._typing import FloatArray, IntArray, Matrix
+from sklearn_stability._utils import FloatArray, IntArray, Matrix, check_finite_array, take_rows
 from sklearn_stability.bounds import solver_term
 from sklearn_stability.certificate import FROM_DATA
-from sklearn_stability.estimators import CertifiedSVC
-from sklearn_stability.estimators._folds import features_for, final_step
-from sklearn_stability.estimators._kernel_model import KernelModel
-from sklearn_stability.estimators._sequential import _own_epsilon
+from sklearn_stability.certification import final_step, unwrap
+from sklearn_stability.estimators import CertifiedSVC, KernelModel, features_for, own_epsilon
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne, make_loss, row_losses
-from sklearn_stability.model_selection._certify import unwrap
 from sklearn_stability.target import TargetRange
 
 
@@ -68,8 +63,8 @@ class Experiment:
         default = ZeroOne() if is_classifier(model) else AbsoluteError()
         if loss is None:
             loss = last.evidence_.default_loss if isinstance(last, KernelModel) else default
-        loss = make_loss(loss, _own_epsilon(last))
-        if isinstance(loss, ZeroOne) != is_classifier(model):
+        loss = make_loss(loss, own_epsilon(last))
+        if loss.on_labels != is_classifier(model):
             raise ValueError(
                 f"loss={loss.name!r} does not suit {type(last).__name__}: 'zero_one' is for "
                 "classifiers, and the other losses are for regressors."
@@ -103,7 +98,7 @@ class Experiment:
         if self.margin:
             signs = np.where(y == self.before.classes[1], 1.0, -1.0)
             return signs, -signs
-        if isinstance(self.loss, ZeroOne):
+        if self.loss.on_labels:
             return y, self.before.predictions
         y = check_finite_array(y, "y", ndim=2)
         return y, y.min(axis=0), y.max(axis=0)
@@ -149,7 +144,7 @@ def proved_limits(model: Any, experiment: Experiment, duality_gap: float) -> Pro
         return ProvedLimits("The 0–1 loss can jump. Leave loss unset to measure the ramp loss.")
     evidence = last.evidence_
     try:
-        assumptions = (*evidence.assumptions("stability"), *unwrap(model)[1].assumptions)
+        assumptions = (*evidence.assumptions("stability"), *unwrap(model).deployment.assumptions)
         evidence.fit.check_kernel()
     except CertificateError as error:
         return ProvedLimits(str(error))

@@ -11,17 +11,26 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import check_random_state, indexable
 
-from sklearn_stability._checks import check_count, check_number, check_option
-from sklearn_stability._format import printable, printable_repr
-from sklearn_stability._parallel import run_parallel
-from sklearn_stability._time import count_rows
-from sklearn_stability._typing import FloatArray, IntArray, Matrix
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import (
+    FloatArray,
+    IntArray,
+    Matrix,
+    check_count,
+    check_number,
+    check_option,
+    count_rows,
+    printable,
+    printable_repr,
+    run_parallel,
+)
+from sklearn_stability.certification import final_step
 from sklearn_stability.diagnostics._refits import Change, Experiment, proved_limits
-from sklearn_stability.estimators._folds import final_step
-from sklearn_stability.estimators._kernel_model import KernelModel
+from sklearn_stability.estimators import KernelModel
 from sklearn_stability.losses import Loss
 
 
+@stored
 @dataclass(frozen=True, eq=False)
 class MeasuredStability:
     """Estimates of an estimator's stability on one sample. None of them is a guarantee.

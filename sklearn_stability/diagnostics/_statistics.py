@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import median_filter
 
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._utils import FloatArray, IntArray
 from sklearn_stability.diagnostics._events import Event
 from sklearn_stability.diagnostics._variance import variance_inflation
 

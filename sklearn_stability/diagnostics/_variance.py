@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from sklearn_stability._typing import FloatArray, IntArray
-from sklearn_stability.bounds._grids import integer_grid
+from sklearn_stability._utils import FloatArray, IntArray
+from sklearn_stability.bounds import integer_grid
 from sklearn_stability.mixing import Mixing
 
 

@@ -6,21 +6,24 @@ from typing import Any
 import numpy as np
 from sklearn import get_config
 from sklearn.base import clone, is_classifier
-from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_selection import RFECV
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from sklearn_stability._rows import take_rows
-from sklearn_stability._time import count_rows
-from sklearn_stability._typing import IntArray, Matrix
-from sklearn_stability.certification import is_library_code
-from sklearn_stability.estimators._folds import Fold, features_for
+from sklearn_stability._utils import (
+    IntArray,
+    Matrix,
+    count_rows,
+    row_count,
+    take_columns,
+    take_rows,
+)
+from sklearn_stability.certification import is_library_code, is_weight, layers
+from sklearn_stability.timeseries import Fold
 
 
 def fit_fold(
@@ -68,19 +71,9 @@ def with_clock(estimator: Any, params: dict[str, Any], times: Any) -> dict[str, 
     return dict.fromkeys(names, times) | params
 
 
-def row_count(value: Any) -> int | None:
-    """Return the length of an array, a table or a list, and None for anything else."""
-    shape = getattr(value, "shape", None)
-    if shape is not None:
-        return int(shape[0]) if len(shape) else None
-    if isinstance(value, list | tuple | range):
-        return len(value)
-    return row_count(np.asarray(value)) if hasattr(value, "__array__") else None
-
-
-def is_weight(name: str) -> bool:
-    """Whether a fit parameter of this name weighs the rows."""
-    return "weight" in name.rpartition("__")[2]
+def features_for(model: Any, X: Matrix, train: IntArray) -> Matrix:
+    """Return X, or for a precomputed kernel its columns for the model's own training rows."""
+    return take_columns(X, train) if get_tags(model).input_tags.pairwise else X
 
 
 def _cut_params(params: dict[str, Any], rows: IntArray, n_rows: int) -> dict[str, Any]:
@@ -101,18 +94,15 @@ def _cut_params(params: dict[str, Any], rows: IntArray, n_rows: int) -> dict[str
 
 def _clock_parameters(estimator: Any) -> list[str]:
     """Return the fit parameters that lead to a splitter, when metadata routing is off."""
-    if isinstance(estimator, Pipeline):
-        return [
-            f"{step_name}__{name}"
-            for step_name, step in estimator.steps
-            for name in _clock_parameters(step)
-        ]
-    if isinstance(estimator, TransformedTargetRegressor):
+    kind = next(layers(estimator)).kind
+    if kind == "pipeline":
+        steps = estimator.steps
+        return [f"{prefix}__{name}" for prefix, step in steps for name in _clock_parameters(step)]
+    if kind == "target":
         return _clock_parameters(estimator.regressor)
-    if isinstance(estimator, FrozenEstimator) or not hasattr(estimator, "cv"):
+    if kind == "frozen" or not hasattr(estimator, "cv"):
         return []
-    is_search = hasattr(estimator, "param_grid") or hasattr(estimator, "param_distributions")
-    if not (is_search or isinstance(estimator, RFECV)):
+    if kind != "search" and not isinstance(estimator, RFECV):
         return ["groups"] if has_fit_parameter(estimator, "groups") else []
     # A search keeps `groups` for its own splitter, and hands on the rest.
     inner = [name for name in _clock_parameters(estimator.estimator) if name != "groups"]

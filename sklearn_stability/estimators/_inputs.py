@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, validate_data
 
-from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability._utils import FloatArray, Matrix
 
 
 @contextmanager

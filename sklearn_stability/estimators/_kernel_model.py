@@ -11,17 +11,18 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 
-from sklearn_stability._checks import check_count, check_number
-from sklearn_stability._typing import FloatArray, Matrix
-from sklearn_stability.certification import KernelFit, RegressorEvidence
-from sklearn_stability.certification._stable import StableEvidence
-from sklearn_stability.estimators._base import CertifiedMixin
+from sklearn_stability._utils import FloatArray, Matrix, check_count, check_number
+from sklearn_stability.certification import (
+    CertifiedMixin,
+    KernelEvidence,
+    KernelFit,
+    RegressorEvidence,
+)
 from sklearn_stability.estimators._inputs import all_or_nothing, validate_features, validate_weights
-from sklearn_stability.estimators._order import disorder
-from sklearn_stability.kernels import Gram, Kernel
-from sklearn_stability.kernels._limits import KernelLimits, kernel_limits
+from sklearn_stability.kernels import Gram, Kernel, KernelLimits, kernel_limits
 from sklearn_stability.solvers import Resources, Solution
 from sklearn_stability.target import TargetRange
+from sklearn_stability.timeseries import disorder
 
 Model = TypeVar("Model", bound="KernelModel")
 
@@ -68,7 +69,7 @@ class KernelModel(CertifiedMixin, BaseEstimator):
     solve, and which attributes to publish.
     """
 
-    evidence_: StableEvidence
+    evidence_: KernelEvidence
 
     def fit(self: Model, X: Matrix, y: Any, sample_weight: Any = None) -> Model:
         """Fit the model.
@@ -179,7 +180,7 @@ class KernelModel(CertifiedMixin, BaseEstimator):
             return f"the rows have unequal weights. Drop sample_weight and class_weight, {way_out}"
         return ""
 
-    def _publish(self, evidence: StableEvidence) -> None:
+    def _publish(self, evidence: KernelEvidence) -> None:
         """Set the fitted attributes that all kernel estimators add to scikit-learn's."""
         fit, loss = evidence.fit, evidence.default_loss
         outputs = range(evidence.n_outputs)

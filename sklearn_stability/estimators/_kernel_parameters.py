@@ -9,8 +9,7 @@ from scipy import sparse
 from sklearn.gaussian_process.kernels import Kernel as ProcessKernel
 from sklearn.metrics.pairwise import kernel_metrics
 
-from sklearn_stability._checks import check_number, check_option
-from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability._utils import FloatArray, Matrix, check_number, check_option
 from sklearn_stability.kernels import Kernel
 
 _USE_GAMMA = ("rbf", "laplacian", "chi2", "poly", "polynomial", "sigmoid")

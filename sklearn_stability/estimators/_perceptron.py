@@ -11,24 +11,22 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_stability._checks import check_count, check_number, check_option
-from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, Matrix, check_count, check_number, check_option
 from sklearn_stability.bounds import MistakeBound, perceptron_mistake_bound
-from sklearn_stability.estimators._comparator import fit_comparator, read_comparator, stack_rows
+from sklearn_stability.certification import fit_comparator, read_comparator, stack_rows
 from sklearn_stability.estimators._inputs import all_or_nothing, validate_features, validate_labels
 from sklearn_stability.estimators._kernel_parameters import reads_gamma, svm_kernel
-from sklearn_stability.estimators._online import TIE, perceptron_pass
 from sklearn_stability.exceptions import CertificateError
-from sklearn_stability.kernels import Gram
-from sklearn_stability.kernels._axes import check_semidefinite
-from sklearn_stability.kernels._formulas import EPS
-from sklearn_stability.kernels._limits import kernel_limits
+from sklearn_stability.kernels import EPS, Gram, check_semidefinite, kernel_limits
+from sklearn_stability.solvers import TIE, perceptron_pass
 
 
 def _takes_features(estimator: Any) -> bool:
     return not (isinstance(estimator.kernel, str) and estimator.kernel == "precomputed")
 
 
+@stored
 class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
     """A binary kernel perceptron that can bound its own mistakes on any sequence.
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_stability._checks import brief, check_finite_array, check_option
-from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, Matrix, brief, check_finite_array, check_option
 from sklearn_stability.certification import RegressorEvidence
 from sklearn_stability.estimators._inputs import validate_features, validate_targets
 from sklearn_stability.estimators._kernel_model import KernelModel, Problem
@@ -19,6 +19,7 @@ from sklearn_stability.solvers import Solution, solve_ridge, solve_ridge_path
 from sklearn_stability.target import TargetRange
 
 
+@stored
 class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
     """Kernel ridge regression that can bound its own future error.
 

@@ -17,31 +17,39 @@ from sklearn.utils.metadata_routing import (
 )
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
-from sklearn_stability._parallel import run_parallel
-from sklearn_stability._rows import take_rows
-from sklearn_stability._time import count_rows
-from sklearn_stability._typing import FloatArray, Matrix
-from sklearn_stability.certification import (
-    SequentialClassifierEvidence,
-    SequentialRegressorEvidence,
-    list_contents,
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import (
+    FloatArray,
+    IntArray,
+    Matrix,
+    count_rows,
+    run_parallel,
+    take_rows,
 )
-from sklearn_stability.estimators._base import CertifiedMixin
-from sklearn_stability.estimators._behaviour import Recheck, recheck
-from sklearn_stability.estimators._fold_fit import fit_fold, with_clock
-from sklearn_stability.estimators._folds import features_for, final_step, forward_folds
+from sklearn_stability.certification import (
+    CertifiedMixin,
+    Recheck,
+    SequentialClassifierEvidence,
+    SequentialEvidence,
+    SequentialRegressorEvidence,
+    final_step,
+    list_contents,
+    recheck,
+    side_channels,
+)
+from sklearn_stability.estimators._fold_fit import features_for, fit_fold, with_clock
 from sklearn_stability.estimators._inputs import all_or_nothing, validate_labels, validate_targets
-from sklearn_stability.estimators._order import ordered_times, warn_if_shuffled
-from sklearn_stability.estimators._side_channels import side_channels
 from sklearn_stability.estimators._svr import CertifiedSVR
 from sklearn_stability.exceptions import CertificateWarning
 from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne, row_losses
 from sklearn_stability.target import TargetRange
+from sklearn_stability.timeseries import forward_folds, ordered_times, warn_if_shuffled
 
 
 class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
     """One clone of an estimator for each forward fold."""
 
+    evidence_: SequentialEvidence
     _default_folds: int
     # scikit-learn's documented way to say that fit consumes `groups` itself.
     __metadata_request__fit = {"groups": True}  # noqa: RUF012
@@ -91,6 +99,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         channels = side_channels(template, contents, cv, params, len(y))
         record = {
             "total_rows": len(y),
+            "test_rows": self.oof_indices_,
             "lags": tuple(fold.lags for fold in folds),
             "side_channels": (checked.assumption, *channels),
         }
@@ -112,6 +121,17 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         # Each model gets its own copy, since a step may write into its input.
         folds = range(len(self.estimators_))
         return self._combine([self._predict_fold(fold, deepcopy(X)) for fold in folds])
+
+    def _predict_as_measured(self, X: Matrix, places: IntArray) -> NDArray[Any]:
+        folds = np.searchsorted(self.evidence_.fold_ends, places, side="right")
+        parts = [
+            self._predict_fold(fold, take_rows(X, np.flatnonzero(folds == fold)))
+            for fold in np.unique(folds).tolist()
+        ]
+        return np.concatenate([np.asarray(part).reshape(len(part), -1) for part in parts])
+
+    def _fold_models(self) -> list[Any]:
+        return list(self.estimators_)
 
     def _combine(self, parts: list[Any]) -> NDArray[Any]:
         """Return the deployed model's predictions, given those of each fold's model."""
@@ -138,7 +158,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
             return
         deployed = own.mean() + extra.mean()
         # Early models that have merely learned less are already paid for in the measured loss.
-        spread = 1.0 if isinstance(loss, ZeroOne) else float(targets.std(axis=0).mean())
+        spread = 1.0 if loss.on_labels else float(targets.std(axis=0).mean())
         matters = deployed > self.empirical_risk_ + 0.01 * spread or extra.mean() > 0.2 * spread
         # Means of long stretches, since neighbouring losses are dependent.
         stretches = np.array([part.mean() for part in np.array_split(extra, min(8, len(test)))])
@@ -166,6 +186,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         return tags
 
 
+@stored
 class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
     """Give any regressor, pipeline or search the sequential certificate.
 
@@ -271,7 +292,7 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
                 predictions=predictions.reshape(len(predictions), -1).copy(),
                 y=y[self.oof_indices_].reshape(len(predictions), -1),
                 target=target,
-                epsilon=_own_epsilon(self.estimator),
+                epsilon=own_epsilon(self.estimator),
             )
             losses = target.losses(evidence.default_loss, evidence.predictions, evidence.y)
             self.empirical_risk_ = float(losses.mean())
@@ -281,6 +302,9 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
     def predict(self, X: Matrix) -> FloatArray:
         """Return the weighted average of the clones' clipped predictions."""
         return self._predict(X)
+
+    def _predict_as_measured(self, X: Matrix, places: IntArray) -> FloatArray:
+        return self.evidence_.target.clip(super()._predict_as_measured(X, places))
 
     def _combine(self, parts: list[Any]) -> FloatArray:
         clip = self.evidence_.target.clip
@@ -293,6 +317,7 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
         return tags
 
 
+@stored
 class CertifiedClassifier(ClassifierMixin, _ForwardEnsemble):
     """Give any classifier, pipeline or search the sequential certificate for its error rate.
 
@@ -354,7 +379,9 @@ class CertifiedClassifier(ClassifierMixin, _ForwardEnsemble):
             record, raw, checked = self._fit_folds(X, y, given_y, groups, params)
             self.oof_predictions_ = self.classes_[np.concatenate([self._index(p) for p in raw])]
             mistakes = (self.oof_predictions_ != y[self.oof_indices_]).astype(np.float64)
-            self.evidence_ = SequentialClassifierEvidence(**record, mistakes=mistakes)
+            self.evidence_ = SequentialClassifierEvidence(
+                **record, mistakes=mistakes, labels=self.oof_predictions_
+            )
             self.empirical_risk_ = float(mistakes.mean())
             self._warn_if_stale(X, y, checked, ZeroOne())
         return self
@@ -395,7 +422,7 @@ def _as_numbers(predictions: Any, like: FloatArray) -> FloatArray:
     return values
 
 
-def _own_epsilon(estimator: Any) -> float:
+def own_epsilon(estimator: Any) -> float:
     """Return the ε of a support vector regressor. In other models, that name means other things."""
     estimator = final_step(estimator)
     return (

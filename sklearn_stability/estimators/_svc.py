@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 
-from sklearn_stability._checks import check_number, check_option
-from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, Matrix, check_number, check_option
 from sklearn_stability.certification import ClassifierEvidence
 from sklearn_stability.estimators._inputs import validate_labels
 from sklearn_stability.estimators._kernel_model import Problem
@@ -18,6 +18,7 @@ from sklearn_stability.estimators._svm import SupportVectorModel
 from sklearn_stability.solvers import Solution, solve_hinge
 
 
+@stored
 class CertifiedSVC(ClassifierMixin, SupportVectorModel):
     """A binary kernel classifier that can bound its own error rate.
 
@@ -163,7 +164,9 @@ class CertifiedSVC(ClassifierMixin, SupportVectorModel):
 
     def _keep(self, problem: Problem, solution: Solution) -> None:
         fit = self._record(problem, solution, np.array(self._penalties(problem)[0]))
-        self._publish(ClassifierEvidence(fit, problem.resources, problem.y, float(self.margin)))
+        self._publish(
+            ClassifierEvidence(fit, problem.resources, problem.y, float(self.margin), self.classes_)
+        )
         by_class = [np.flatnonzero((solution.coef != 0) & (problem.y == y)) for y in (-1, 1)]
         self._publish_support(solution, np.concatenate(by_class), 0.0)
         self.n_support_ = np.array([len(rows) for rows in by_class], dtype=np.int32)

@@ -7,8 +7,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_stability._checks import check_count, check_number, check_option
-from sklearn_stability._typing import FloatArray, IntArray, Matrix
+from sklearn_stability._utils import (
+    FloatArray,
+    IntArray,
+    Matrix,
+    check_count,
+    check_number,
+    check_option,
+)
 from sklearn_stability.estimators._inputs import validate_features
 from sklearn_stability.estimators._kernel_model import KernelModel, Problem
 from sklearn_stability.estimators._kernel_parameters import reads_gamma, svm_kernel

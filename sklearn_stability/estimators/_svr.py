@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from sklearn_stability._checks import check_count, check_number
-from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, Matrix, check_count, check_number
 from sklearn_stability.certification import RegressorEvidence
 from sklearn_stability.estimators._inputs import validate_targets
 from sklearn_stability.estimators._kernel_model import Problem
 from sklearn_stability.estimators._svm import SupportVectorModel
-from sklearn_stability.solvers import Solution, solve_svr
-from sklearn_stability.solvers._libsvm import FreeSolution, solve_free_svr
+from sklearn_stability.solvers import FreeSolution, Solution, solve_free_svr, solve_svr
 from sklearn_stability.target import TargetRange
 
 
+@stored
 class CertifiedSVR(RegressorMixin, SupportVectorModel):
     """Support vector regression that can bound its own future error.
 

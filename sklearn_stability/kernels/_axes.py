@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import cholesky, eigh, lapack, solve_triangular
 
-from sklearn_stability._rows import spread_rows
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._utils import FloatArray, IntArray, spread_rows
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.kernels._gram import Gram
 

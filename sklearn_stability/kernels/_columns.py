@@ -6,8 +6,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from scipy import sparse
 
-from sklearn_stability._threads import map_threads, spans
-from sklearn_stability._typing import FloatArray, IntArray, Matrix
+from sklearn_stability._utils import FloatArray, IntArray, Matrix, map_threads, spans
 from sklearn_stability.kernels._formulas import TILE, Formula, Tiles, check_finite, dense
 
 Index: TypeAlias = slice | IntArray

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from sklearn_stability._typing import FloatArray
+from sklearn_stability._utils import FloatArray
 
 #: The table covers exponents from −LIMIT to 0.
 LIMIT = 256

@@ -10,9 +10,7 @@ from sklearn.gaussian_process.kernels import Kernel as ProcessKernel
 from sklearn.metrics import pairwise
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from sklearn_stability._checks import check_option
-from sklearn_stability._threads import spans
-from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability._utils import FloatArray, Matrix, check_option, spans
 from sklearn_stability.kernels._kernel import Kernel
 
 EPS = 2.0**-52

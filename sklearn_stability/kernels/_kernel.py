@@ -4,7 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from sklearn_stability._compat import stored
 
+
+@stored
 @dataclass(frozen=True)
 class Kernel:
     """A kernel function with its parameters.

@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.gaussian_process import kernels as gp
 from sklearn.utils.extmath import row_norms
 
-from sklearn_stability._checks import check_number
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import check_number
 from sklearn_stability.kernels._gram import Gram
 from sklearn_stability.kernels._kernel import Kernel
 
@@ -17,6 +18,7 @@ _POLYNOMIAL = ("poly", "polynomial")
 _ROUNDING = 1 + 1e-6
 
 
+@stored
 @dataclass(frozen=True)
 class KernelLimits:
     """The facts about a kernel that the theorems need.

@@ -8,8 +8,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from sklearn_stability._threads import spans
-from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability._utils import FloatArray, Matrix, spans
 from sklearn_stability.kernels import _exp
 from sklearn_stability.kernels._formulas import EPS, TILE, NamedFormula, Tiles, dense
 from sklearn_stability.kernels._kernel import Kernel

@@ -9,6 +9,7 @@ from sklearn_stability.mixing._base import (
     SlowedMixing,
     WindowedMixing,
     check_mixing,
+    split_windows,
 )
 from sklearn_stability.mixing._gaussian import GaussianARMixing
 from sklearn_stability.mixing._markov import MarkovMixing

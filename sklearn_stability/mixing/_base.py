@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sklearn_stability._checks import brief, check_count, check_number
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, IntArray, brief, check_count, check_number
 
 _LONGEST_LAG = 2**53
 
@@ -176,6 +176,7 @@ class _DerivedMixing(Mixing):
         return np.asarray(self.base.phi(self._base_lags(lags)))
 
 
+@stored
 @dataclass(frozen=True, repr=False)
 class WindowedMixing(_DerivedMixing):
     """The rate of lagged rows, as returned by `Mixing.windowed`."""
@@ -202,6 +203,7 @@ class WindowedMixing(_DerivedMixing):
         return f"{self.base!r}.windowed(lags={self.lags}{horizon})"
 
 
+@stored
 @dataclass(frozen=True, repr=False)
 class SlowedMixing(_DerivedMixing):
     """The base rate at lag ``k // factor``, as returned by `Mixing.slowed`."""
@@ -219,6 +221,7 @@ class SlowedMixing(_DerivedMixing):
         return f"{self.base!r}.slowed({self.factor:g})"
 
 
+@stored
 @dataclass(frozen=True)
 class EstimatedMixing(_DerivedMixing):
     """A rate that was read from data. Certificates that use it are indicative.
@@ -239,3 +242,14 @@ class EstimatedMixing(_DerivedMixing):
     @property
     def estimated(self) -> bool:
         return True
+
+
+def split_windows(mixing: Mixing) -> tuple[Mixing, int]:
+    """Return the rate that was declared of the series itself, and how far the windows overlap."""
+    base = getattr(mixing, "base", None)
+    if not isinstance(base, Mixing):
+        return mixing, 0
+    series_rate, overlap = split_windows(base)
+    if isinstance(mixing, WindowedMixing):
+        return series_rate, overlap + mixing.lags + mixing.horizon - 1
+    return (replace(mixing, base=series_rate), overlap) if overlap else (mixing, 0)  # type: ignore[type-var]

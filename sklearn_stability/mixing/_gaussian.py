@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from sklearn_stability._checks import brief, check_finite_array
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, IntArray, brief, check_finite_array
 from sklearn_stability.mixing._base import Mixing
 from sklearn_stability.mixing._powers import coefficients_of_powers
 
@@ -15,6 +15,7 @@ from sklearn_stability.mixing._powers import coefficients_of_powers
 _LARGEST_VARIANCE = 1e10
 
 
+@stored
 @dataclass(frozen=True)
 class GaussianARMixing(Mixing):
     """A stationary Gaussian autoregression, or any pointwise transform of one.

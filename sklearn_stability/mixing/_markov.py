@@ -7,14 +7,15 @@ from functools import lru_cache
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from sklearn_stability._checks import check_finite_array
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, IntArray, check_finite_array
 from sklearn_stability.mixing._base import Mixing
 from sklearn_stability.mixing._powers import coefficients_of_powers
 
 _MOST_STATES = 2000
 
 
+@stored
 @dataclass(frozen=True)
 class MarkovMixing(Mixing):
     """A finite Markov chain started from its stationary law.

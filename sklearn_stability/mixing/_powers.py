@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._utils import FloatArray, IntArray
 
 # Coefficients never rise, so one that has fallen this far is a safe value for all longer lags.
 _NEGLIGIBLE = 1e-60

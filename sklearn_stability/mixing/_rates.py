@@ -5,8 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sklearn_stability._checks import check_count, check_finite_array, check_number, check_option
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import (
+    FloatArray,
+    IntArray,
+    check_count,
+    check_finite_array,
+    check_number,
+    check_option,
+)
 from sklearn_stability.mixing._base import Mixing
 
 _TINY = 1e-300
@@ -28,6 +35,7 @@ def _decayed(scale: float, decay: FloatArray) -> FloatArray:
     return np.maximum(scale * np.maximum(decay, _TINY), _TINY if scale else 0.0)
 
 
+@stored
 @dataclass(frozen=True)
 class IID(Mixing):
     """Independent rows: every coefficient is 0."""
@@ -40,6 +48,7 @@ class IID(Mixing):
         return np.zeros(lags.shape)
 
 
+@stored
 @dataclass(frozen=True)
 class MDependent(Mixing):
     """Rows more than `k` apart are independent, and closer ones may depend in any way.
@@ -68,6 +77,7 @@ class MDependent(Mixing):
         return (lags <= self.k).astype(np.float64)
 
 
+@stored
 @dataclass(frozen=True)
 class ExponentialMixing(_RateOfEitherKind):
     """The coefficient at lag k is ``min(1, scale * exp(-rate * k**power))``.
@@ -107,6 +117,7 @@ class ExponentialMixing(_RateOfEitherKind):
             return _decayed(self.scale, np.exp(-self.rate * lags.astype(np.float64) ** self.power))
 
 
+@stored
 @dataclass(frozen=True)
 class AlgebraicMixing(_RateOfEitherKind):
     """The coefficient at lag k is ``min(1, scale * k**-power)``.
@@ -141,6 +152,7 @@ class AlgebraicMixing(_RateOfEitherKind):
         return _decayed(self.scale, lags.astype(np.float64) ** -self.power)
 
 
+@stored
 @dataclass(frozen=True)
 class TabulatedMixing(_RateOfEitherKind):
     """Coefficients listed from lag 1 on. The last one holds for all longer lags.

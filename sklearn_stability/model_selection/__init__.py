@@ -1,19 +1,19 @@
 """Lagged rows, cross-validation that respects time, and choosing models by their bound."""
 
-from sklearn_stability.model_selection._certify import certify
-from sklearn_stability.model_selection._folds import FoldTable
-from sklearn_stability.model_selection._inverse import (
+from sklearn_stability.certification import (
     MixingMargin,
     RowsProjection,
+    certify,
+    observed_losses,
     rows_needed,
     slowest_mixing,
 )
-from sklearn_stability.model_selection._lagged import IncompleteWindowWarning, make_lagged
-from sklearn_stability.model_selection._observed import observed_losses
+from sklearn_stability.model_selection._folds import FoldTable
 from sklearn_stability.model_selection._path import BoundPath, bound_path
 from sklearn_stability.model_selection._ridge_cv import CertifiedKernelRidgeCV
 from sklearn_stability.model_selection._scorer import BoundScorer, make_bound_scorer
 from sklearn_stability.model_selection._split import GapKFold, GapTimeSeriesSplit, InSampleSplit
+from sklearn_stability.timeseries import IncompleteWindowWarning, make_lagged
 
 __all__ = [
     "BoundPath",

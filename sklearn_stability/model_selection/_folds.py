@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sklearn_stability._clocks import Times, format_time
-from sklearn_stability._typing import IntArray
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import IntArray
 from sklearn_stability.mixing import Mixing
+from sklearn_stability.timeseries import Times, format_time
 
 
 @dataclass(frozen=True)
-class Fold:
+class GappedFold:
     """A block of test rows, with the training rows before it and after it."""
 
     before: range
@@ -38,6 +39,7 @@ class Fold:
         return min(later - earlier for earlier, later in self.nearest_pairs())
 
 
+@stored
 class FoldTable(dict[str, NDArray[Any]]):
     """A dict of columns with one entry per fold, which prints as a table.
 
@@ -64,7 +66,9 @@ class FoldTable(dict[str, NDArray[Any]]):
         return "\n".join("  ".join(row) for row in zip(*aligned, strict=False))
 
 
-def tabulate_folds(folds: list[Fold], times: Times | None, mixing: Mixing | None) -> FoldTable:
+def tabulate_folds(
+    folds: list[GappedFold], times: Times | None, mixing: Mixing | None
+) -> FoldTable:
     """Describe `folds`, with the columns that the clock and the mixing rate allow."""
     table = FoldTable(
         fold=np.arange(len(folds)),

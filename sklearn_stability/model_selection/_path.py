@@ -10,20 +10,24 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from sklearn_stability._checks import check_finite_array
-from sklearn_stability._parallel import run_parallel
-from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, Matrix, check_finite_array, run_parallel
 from sklearn_stability.certificate import Certificate
-from sklearn_stability.certification import Request, issue, measured_loss
-from sklearn_stability.estimators._folds import final_step
-from sklearn_stability.estimators._kernel_model import KernelModel, fit_path
+from sklearn_stability.certification import (
+    Request,
+    final_step,
+    issue,
+    measured_loss,
+    observed_losses,
+    unwrap,
+)
+from sklearn_stability.estimators import KernelModel, fit_path
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
 from sklearn_stability.mixing import Mixing
-from sklearn_stability.model_selection._certify import unwrap
-from sklearn_stability.model_selection._observed import observed_losses
 
 
+@stored
 @dataclass(frozen=True, eq=False)
 class BoundPath:
     """The result of `bound_path`. Every array follows the order of `lams`.
@@ -40,6 +44,8 @@ class BoundPath:
         The mean loss on the rows given as `test`.
     certificates : tuple of Certificate or None
         At each λ, with δ split among the methods and the choice of λ paid for.
+    out_of_fold : bool
+        Whether `training_error` was measured out of fold.
     """
 
     lams: FloatArray
@@ -47,6 +53,7 @@ class BoundPath:
     training_error: FloatArray
     test_error: FloatArray | None
     certificates: tuple[Certificate | None, ...] = field(repr=False)
+    out_of_fold: bool = field(default=False, repr=False)
 
     @property
     def best_index(self) -> int:
@@ -162,6 +169,7 @@ def certify_path(
         np.array([point.training_error for point in points]),
         None if test is None else np.array([point.test_error for point in points]),
         tuple(p.certificate if isinstance(p.certificate, Certificate) else None for p in points),
+        unwrap(models[0]).evidence.measured().out_of_fold,
     )
 
 
@@ -176,8 +184,8 @@ class _Point:
 def _point(
     model: Any, request: Request, counts: tuple[int, int], test: tuple[Matrix, Any] | None
 ) -> _Point:
-    evidence, deployment = unwrap(model, request.loss)
-    deployment = deployment.searched(*counts)
+    model = unwrap(model, request.loss)
+    evidence, deployment = model.evidence, model.deployment.searched(*counts)
     test_error = None if test is None else observed_losses(model, *test, loss=request.loss).mean()
     training_error = measured_loss(evidence, request.loss, deployment)
     try:

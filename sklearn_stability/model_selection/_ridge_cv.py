@@ -13,28 +13,35 @@ from sklearn.model_selection import check_cv
 from sklearn.utils import get_tags, indexable
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_stability._checks import check_option
-from sklearn_stability._parallel import run_parallel
-from sklearn_stability._rows import take_rows
-from sklearn_stability._time import count_rows
-from sklearn_stability._typing import FloatArray, IntArray, Matrix
-from sklearn_stability.certification import Request
-from sklearn_stability.estimators import CertifiedKernelRidge, CertifiedMixin
-from sklearn_stability.estimators._folds import features_for
-from sklearn_stability.estimators._inputs import (
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import (
+    FloatArray,
+    IntArray,
+    Matrix,
+    check_option,
+    count_rows,
+    describe,
+    run_parallel,
+    take_rows,
+)
+from sklearn_stability.certification import CertifiedMixin, Request, Search
+from sklearn_stability.estimators import (
+    CertifiedKernelRidge,
     all_or_nothing,
+    features_for,
+    fit_path,
+    predict_path,
     validate_features,
     validate_targets,
     validate_weights,
 )
-from sklearn_stability.estimators._kernel_model import fit_path
-from sklearn_stability.estimators._ridge import predict_path
 from sklearn_stability.losses import Loss, make_loss
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.model_selection._path import certify_path, check_lams
 from sklearn_stability.model_selection._split import GapTimeSeriesSplit
 
 
+@stored
 class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, BaseEstimator):
     """`CertifiedKernelRidge` with λ chosen by gapped cross-validation or by the bound.
 
@@ -175,6 +182,13 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
         check_is_fitted(self)
         return self.best_estimator_.predict(X)
 
+    def _own_search(self) -> Search:
+        scoring = "minus the held-out loss" if self.scoring is None else describe(self.scoring)
+        scoring = "minus the bound" if self.criterion == "bound" else scoring
+        lams, scores = (self.cv_results_[key].tolist() for key in ("lam", "mean_test_score"))
+        candidates = [{"lam": lam} for lam in lams]
+        return Search(type(self).__name__, scoring, candidates, scores, int(np.nanargmax(scores)))
+
     def _ridge(self) -> CertifiedKernelRidge:
         shared = CertifiedKernelRidge().get_params().keys() & self.get_params(deep=False).keys()
         return CertifiedKernelRidge(**{name: getattr(self, name) for name in shared})
@@ -238,6 +252,6 @@ def _score_fold(
         params = {} if test_weights is None else {"sample_weight": test_weights}
         return [float(judge(model, X_test, y[test], **params)) for model in models]
     return [
-        -float(np.average(judge(predictions - y[test]), axis=0, weights=test_weights).mean())
+        -float(np.average(judge(y[test], predictions), axis=0, weights=test_weights).mean())
         for predictions in predict_path(models, X_test)
     ]

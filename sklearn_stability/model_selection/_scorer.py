@@ -9,17 +9,18 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from sklearn_stability._typing import Matrix
-from sklearn_stability.certification import Request, issue
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import Matrix
+from sklearn_stability.certification import Request, unwrap
 from sklearn_stability.exceptions import CertificateError, CertificateWarning, VacuousBoundWarning
 from sklearn_stability.losses import Loss
 from sklearn_stability.mixing import Mixing
-from sklearn_stability.model_selection._certify import unwrap
 
 # Below the score of any bound that is worth ranking, and small enough for a search to square it.
 _LAST_PLACE = 1e100
 
 
+@stored
 class BoundScorer:
     """Scores a fitted model by minus its bound. Make one with `make_bound_scorer`."""
 
@@ -35,8 +36,7 @@ class BoundScorer:
         `X` and `y` only rank the candidates that have no bound. `sample_weight` is ignored.
         """
         try:
-            evidence, deployment = unwrap(estimator, self.request.loss)
-            certificate = issue(evidence, self.request, deployment)
+            certificate = unwrap(estimator, self.request.loss).certificate(self.request)
         except CertificateError as error:
             message = f"A candidate has no certificate, and ranks below all that have one. {error}"
             warnings.warn(message, CertificateWarning, stacklevel=2)

@@ -10,13 +10,19 @@ from typing import ClassVar
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from sklearn_stability._checks import check_count, check_number
-from sklearn_stability._durations import Duration, format_duration
-from sklearn_stability._time import count_rows
-from sklearn_stability._typing import IntArray, Matrix
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import (
+    Duration,
+    IntArray,
+    Matrix,
+    check_count,
+    check_number,
+    count_rows,
+    format_duration,
+)
 from sklearn_stability.mixing import Mixing, check_mixing
-from sklearn_stability.model_selection._folds import Fold, FoldTable, tabulate_folds
-from sklearn_stability.model_selection._timeline import Extent, Timeline, read_extent
+from sklearn_stability.model_selection._folds import FoldTable, GappedFold, tabulate_folds
+from sklearn_stability.timeseries import Extent, Timeline, read_extent
 
 
 class _GapSplitter(BaseCrossValidator):
@@ -110,11 +116,11 @@ class _GapSplitter(BaseCrossValidator):
             return gap
         return replace(gap, rows=max(gap.rows, check_mixing(self.mixing).gap(tolerance)))
 
-    def _folds(self, timeline: Timeline) -> list[Fold]:
+    def _folds(self, timeline: Timeline) -> list[GappedFold]:
         gap = self._required_gap()
         timeline.require_clock(gap, "gap")
         tests = self._test_blocks(timeline)
-        folds = [Fold(range(timeline.stop_before(test.start, gap)), test) for test in tests]
+        folds = [GappedFold(range(timeline.stop_before(test.start, gap)), test) for test in tests]
         if self._trains_on_later_rows:
             folds = [
                 replace(fold, after=range(timeline.start_after(test.stop, gap), timeline.n_rows))
@@ -172,6 +178,7 @@ class _GapSplitter(BaseCrossValidator):
             )
 
 
+@stored
 class GapTimeSeriesSplit(_GapSplitter):
     """Forward cross-validation: train on the past, skip a gap, and test on what follows.
 
@@ -249,7 +256,7 @@ class GapTimeSeriesSplit(_GapSplitter):
                 )
         return [range(start, stop) for start, stop in pairwise(reversed(cuts))]
 
-    def _folds(self, timeline: Timeline) -> list[Fold]:
+    def _folds(self, timeline: Timeline) -> list[GappedFold]:
         folds = super()._folds(timeline)
         if self.max_train_size is None:
             return folds
@@ -268,6 +275,7 @@ class GapTimeSeriesSplit(_GapSplitter):
         return folds
 
 
+@stored
 class GapKFold(_GapSplitter):
     """K-fold cross-validation on consecutive blocks, with a gap on both sides of the test block.
 
@@ -307,6 +315,7 @@ class GapKFold(_GapSplitter):
         return [range(start, stop) for start, stop in pairwise(cuts)]
 
 
+@stored
 class InSampleSplit(BaseCrossValidator):
     """One fold that trains on all the rows and scores on the same rows.
 

@@ -2,6 +2,7 @@
 
 from sklearn_stability.plots._bounds import BoundPathDisplay, BoundTermsDisplay
 from sklearn_stability.plots._dependence import MixingDisplay, SensitivityDisplay
+from sklearn_stability.plots._display import Display
 from sklearn_stability.plots._folds import FoldsDisplay
 from sklearn_stability.plots._history import BacktestDisplay, DriftDisplay
 

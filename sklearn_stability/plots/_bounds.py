@@ -1,15 +1,16 @@
 """A bound along λ, and split into its terms."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sklearn_stability._format import format_bound
-from sklearn_stability._typing import Matrix
+from sklearn_stability._utils import Matrix, format_amount, format_bound
 from sklearn_stability.certificate import Certificate
+from sklearn_stability.certification import certify
 from sklearn_stability.mixing import Mixing
-from sklearn_stability.model_selection import BoundPath, bound_path, certify
+from sklearn_stability.model_selection import BoundPath, bound_path
 from sklearn_stability.plots._display import (
     BLUE,
     GREEN,
@@ -20,7 +21,6 @@ from sklearn_stability.plots._display import (
     Display,
     bound_label,
     draw_cap,
-    format_amount,
 )
 
 
@@ -67,9 +67,10 @@ class BoundPathDisplay(Display):
         path, best = self.path, self.path.best_certificate
         order, name = np.argsort(path.lams), bound_label(best)
         lams = path.lams[order]
-        for (method, values), colour in zip(path.bounds.items(), (PINK, BLUE), strict=False):
+        colours = cycle((PINK, BLUE, RED, GREY))
+        for (method, values), colour in zip(path.bounds.items(), colours, strict=False):
             ax.plot(lams, values[order], ".-", color=colour, label=f"{name}: {method}")
-        measured = "out-of-fold error" if best.method == "sequential" else "training error"
+        measured = "out-of-fold error" if path.out_of_fold else "training error"
         ax.plot(lams, path.training_error[order], ".--", color=GREEN, label=measured)
         if path.test_error is not None:
             ax.plot(lams, path.test_error[order], ".-.", color=ORANGE, label="test error")

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sklearn_stability._checks import MOST_ROWS, check_count, check_finite_array
-from sklearn_stability._typing import FloatArray, Matrix
-from sklearn_stability.bounds._grids import integer_grid
+from sklearn_stability._utils import MOST_ROWS, FloatArray, Matrix, check_count, check_finite_array
+from sklearn_stability.bounds import integer_grid
 from sklearn_stability.certificate import Certificate
-from sklearn_stability.diagnostics import AssumptionChecks, estimate_mixing
-from sklearn_stability.diagnostics._estimate import METHODS
-from sklearn_stability.diagnostics._sensitivity import SLOWDOWNS, slowed_certificates
+from sklearn_stability.certification import SLOWDOWNS, slowed_certificates
+from sklearn_stability.diagnostics import ESTIMATE_METHODS, AssumptionChecks, estimate_mixing
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.plots._display import (
     BLUE,
@@ -149,7 +147,7 @@ class MixingDisplay(Display):
         check_mixing(mixing)
         if methods is None:
             labels = isinstance(np.asarray(series).flat[0], str)
-            methods = [name for name in METHODS if not (labels and name == "gaussian_ar")]
+            methods = [name for name in ESTIMATE_METHODS if not (labels and name == "gaussian_ar")]
         names = [methods] if isinstance(methods, str) else methods
         rates = {name: estimate_mixing(series, name, times=times) for name in names}
         last = min(len(series) // 10, 1000)

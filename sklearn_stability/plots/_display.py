@@ -58,11 +58,6 @@ def bound_label(*certificates: Certificate) -> str:
     return "bound" if certified else "indicative bound"
 
 
-def format_amount(value: float) -> str:
-    """Write a measured amount to four digits, with no exponent below a million."""
-    return f"{float(f'{value:.4g}'):g}"
-
-
 def scale_losses(ax: Any, cap: float, highest: float) -> None:
     """Start the axis at 0, unless vacuous bounds would then flatten everything else."""
     draw_cap(ax, cap, highest)

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import check_cv
 
-from sklearn_stability._time import count_rows
-from sklearn_stability._typing import IntArray, Matrix
+from sklearn_stability._utils import IntArray, Matrix, count_rows
 from sklearn_stability.plots._display import BLUE, ORANGE, Display
 
 # More bars than this in one fold would be thinner than a pixel.

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_stability._typing import Matrix
+from sklearn_stability._utils import Matrix
 from sklearn_stability.diagnostics import AssumptionChecks, BacktestResult, Finding, backtest
 from sklearn_stability.mixing import Mixing
 from sklearn_stability.plots._display import (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from sklearn_stability.plots._display import Display
+from sklearn_stability.plots import Display
 
 
 @dataclass(frozen=True)

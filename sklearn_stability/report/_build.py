@@ -4,21 +4,21 @@ import datetime as dt
 from collections.abc import Mapping
 from typing import Any
 
-from sklearn_stability._checks import check_number
-from sklearn_stability._time import count_rows
-from sklearn_stability._typing import Matrix
+from sklearn_stability._utils import Matrix, check_number, count_rows
 from sklearn_stability.certificate import Certificate
-from sklearn_stability.diagnostics import BacktestResult, check_assumptions
-from sklearn_stability.diagnostics._clock import Clock
-from sklearn_stability.diagnostics._fitted import FittedRows, read_targets
-from sklearn_stability.diagnostics._sensitivity import SLOWDOWNS, slowed_certificates
+from sklearn_stability.certification import SLOWDOWNS, advise, certify, slowed_certificates, unwrap
+from sklearn_stability.diagnostics import (
+    BacktestResult,
+    FittedRows,
+    check_assumptions,
+    read_targets,
+)
 from sklearn_stability.losses import Loss
 from sklearn_stability.mixing import Mixing
-from sklearn_stability.model_selection import certify
-from sklearn_stability.report._advice import advise
 from sklearn_stability.report._data import describe_data, measure_baselines
 from sklearn_stability.report._model import describe_selection, describe_steps, library_versions
 from sklearn_stability.report._report import ModelReport
+from sklearn_stability.timeseries import Clock
 
 _DELTAS = (0.2, 0.1, 0.05, 0.01, 0.001)
 
@@ -92,9 +92,10 @@ def model_report(
         "horizon": horizon,
         "n_candidates": n_candidates,
     }
+    estimator = unwrap(estimator, loss)
     certificate = certify(estimator, delta, mixing, **options)
     _check_backtest(backtest, certificate)
-    fitted = FittedRows.of(estimator, loss)
+    fitted = FittedRows(estimator, loss)
     targets = read_targets(y, count_rows(X), fitted.loss)
     if difference := fitted.targets_differ(targets):
         raise ValueError(

@@ -1,19 +1,15 @@
 """Find the fields of a stored report that contradict each other."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sklearn_stability._plain import agree, is_number
-
-if TYPE_CHECKING:
-    from sklearn_stability.report._report import ModelReport
+from sklearn_stability._utils import agree, is_number
+from sklearn_stability.report._content import ReportContent
 
 
-def contradictions(report: ModelReport, stored: Mapping[str, Any]) -> Iterator[str]:
+def contradictions(report: ReportContent, stored: Mapping[str, Any]) -> Iterator[str]:
     """Yield what no report that this library wrote could have."""
     certificate, limit = report.certificate, report.limit
     if limit is not None and not (is_number(limit) and 0 < limit < math.inf):
@@ -50,7 +46,7 @@ def contradictions(report: ModelReport, stored: Mapping[str, Any]) -> Iterator[s
         yield "the back-test's n_breaches does not match its origins"
 
 
-def _advice_fits_limit(report: ModelReport) -> bool:
+def _advice_fits_limit(report: ReportContent) -> bool:
     """Advice always quotes its goal, which is the limit or else the worst possible loss."""
     certificate = report.certificate
     goal = min(report.limit or math.inf, certificate.cap)

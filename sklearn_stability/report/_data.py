@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 
-from sklearn_stability._typing import FloatArray, IntArray, Matrix
-from sklearn_stability.diagnostics._clock import Clock
-from sklearn_stability.diagnostics._fitted import FittedRows, read_targets
-from sklearn_stability.losses import Loss, ZeroOne, row_losses
+from sklearn_stability._utils import FloatArray, IntArray, Matrix
+from sklearn_stability.diagnostics import FittedRows, read_targets
+from sklearn_stability.losses import Loss, row_losses
+from sklearn_stability.timeseries import Clock
 
 # Holes in the clock break the match on some rows.
 _SHARE_OF_MATCHES = 0.9
@@ -45,7 +45,7 @@ def measure_baselines(
     fitted: FittedRows, X: Matrix, y: Any, targets: NDArray[Any], clock: Clock, last_value: Any
 ) -> dict[str, float | None]:
     """Return the mean loss of two naive forecasts, on the rows where the model's was measured."""
-    loss, rows = fitted.loss, fitted.rows
+    loss, rows = fitted.loss, fitted.measured.rows
     constants = [_best_constant(loss, column) for column in targets[rows].T]
     forecasts = np.broadcast_to(np.array(constants, dtype=targets.dtype), targets[rows].shape)
     latest, persistence = _latest_values(X, y, targets, clock), None
@@ -62,13 +62,13 @@ def measure_baselines(
 
 
 def _best_constant(loss: Loss, column: NDArray[Any]) -> Any:
-    if isinstance(loss, ZeroOne):
+    if loss.on_labels:
         classes, counts = np.unique(column, return_counts=True)
         return classes[counts.argmax()]
     median, width = np.median(column), np.ptp(column)
 
     def cost(offset: float) -> float:
-        return float(loss(column - median - offset * width).mean())
+        return float(loss(column, median + offset * width).mean())
 
     # Every loss is convex, and the median is exact where its minimum has a corner.
     found = minimize_scalar(cost, bounds=(-1, 1), method="bounded", options={"xatol": 1e-9})

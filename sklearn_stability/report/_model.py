@@ -7,27 +7,24 @@ from typing import Any
 import numpy as np
 import scipy
 import sklearn
-from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 
 import sklearn_stability
-from sklearn_stability._format import describe
-from sklearn_stability.diagnostics._fitted import layers
-from sklearn_stability.model_selection import CertifiedKernelRidgeCV
+from sklearn_stability._utils import describe
+from sklearn_stability.certification import Unwrapped, searches
 
 
-def describe_steps(estimator: Any) -> list[dict[str, str]]:
+def describe_steps(model: Unwrapped) -> list[dict[str, str]]:
     """List what a row passes through, from the outside in."""
-    *wrappers, core = layers(estimator)
-    steps = []
-    for wrapper in wrappers:
-        if isinstance(wrapper, Pipeline):
+    steps, core = [], model.core
+    for kind, wrapper, _ in model.layers[:-1]:
+        if kind == "pipeline":
             steps += [(f"step {name}", describe(step)) for name, step in wrapper.steps[:-1]]
-        elif isinstance(wrapper, TransformedTargetRegressor):
+        elif kind == "target":
             steps.append(("target transform", describe(wrapper.transformer_)))
         else:
             steps.append(("wrapper", type(wrapper).__name__))
-    if hasattr(core, "estimators_"):
+    if core._fold_models():
         settings = core.get_params(deep=False)
         inner = settings.pop("estimator")
         given = {k: v for k, v in settings.items() if v is not None and v is not False}
@@ -39,17 +36,21 @@ def describe_steps(estimator: Any) -> list[dict[str, str]]:
     return [{"role": role, "description": text} for role, text in steps]
 
 
-def describe_selection(estimator: Any) -> list[dict[str, Any]]:
+def describe_selection(model: Unwrapped) -> list[dict[str, Any]]:
     """Return the candidates of each search around the model, and each fold's own choice."""
-    *_, core = layers(estimator)
-    models = [(None, estimator), *enumerate(getattr(core, "estimators_", []))]
     return [
-        _search(layer, fold)
-        for fold, model in models
-        for layer in layers(model)
-        # A FrozenEstimator has no attributes of its own, so it does not repeat the search inside.
-        if isinstance(layer, CertifiedKernelRidgeCV)
-        or {"best_index_", "cv_results_"} <= set(getattr(layer, "__dict__", ()))
+        {
+            "search": search.name,
+            "fold": fold,
+            "scoring": search.scoring,
+            "chosen": search.chosen,
+            "candidates": [
+                {"parameters": _settings(candidate), "score": float(score)}
+                for candidate, score in zip(search.candidates, search.scores, strict=True)
+            ],
+        }
+        for fold, part in [(None, model.whole), *enumerate(model.core._fold_models())]
+        for search in searches(part)
     ]
 
 
@@ -61,32 +62,6 @@ def library_versions() -> dict[str, str]:
         "NumPy": np.__version__,
         "SciPy": scipy.__version__,
         "Python": platform.python_version(),
-    }
-
-
-def _search(search: Any, fold: int | None) -> dict[str, Any]:
-    results = search.cv_results_
-    if "params" in results:
-        candidates, chosen = results["params"], int(search.best_index_)
-    else:
-        candidates = [{"lam": lam} for lam in results["lam"].tolist()]
-        chosen = int(np.nanargmax(results["mean_test_score"]))
-    # With several metrics, `refit` names the one that decided.
-    keys = [f"mean_test_{getattr(search, 'refit', '')}", *results]
-    key = next(key for key in keys if key.startswith("mean_test_") and key in results)
-    scoring = getattr(search, "scoring", None)
-    criterion = "the estimator's own score" if scoring is None else describe(scoring)
-    if "params" not in results and (scoring is None or search.criterion == "bound"):
-        criterion = "minus the bound" if search.criterion == "bound" else "minus the held-out loss"
-    return {
-        "search": type(search).__name__,
-        "fold": fold,
-        "scoring": criterion,
-        "chosen": chosen,
-        "candidates": [
-            {"parameters": _settings(candidate), "score": float(score)}
-            for candidate, score in zip(candidates, results[key], strict=True)
-        ],
     }
 
 

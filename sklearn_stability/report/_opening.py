@@ -1,25 +1,20 @@
 """The sections that decide whether to sign: the outcome, its context and its assumptions."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from sklearn_stability._format import format_bound
+from sklearn_stability._utils import format_amount, format_bound
 from sklearn_stability.certificate import DECLARED, Assumption, Certificate
-from sklearn_stability.diagnostics import AssumptionChecks
-from sklearn_stability.diagnostics._findings import (
+from sklearn_stability.certification import measured_label, method_named
+from sklearn_stability.diagnostics import (
     CANNOT_PROVE,
     CHECKS_OF,
     NOT_TESTED,
+    AssumptionChecks,
     describe_untested,
 )
 from sklearn_stability.plots import DriftDisplay, MixingDisplay
-from sklearn_stability.plots._display import format_amount
 from sklearn_stability.report._blocks import Banner, Block, Bullets, Heading, Paragraph, Plot, Table
-
-if TYPE_CHECKING:
-    from sklearn_stability.report._report import ModelReport
+from sklearn_stability.report._content import ReportContent
 
 _STANDINGS = {"enforced": "enforced", "declared": "declared", "from_data": "read from data"}
 _UNTESTED = {
@@ -29,7 +24,7 @@ _UNTESTED = {
 }
 
 
-def opening(report: ModelReport) -> list[Block]:
+def opening(report: ReportContent) -> list[Block]:
     """Return the outcome, the claim, and every reason not to rely on it."""
     certificate = report.certificate
     claim = certificate.claim
@@ -44,7 +39,7 @@ def opening(report: ModelReport) -> list[Block]:
     return [*blocks, Bullets(warnings)] if warnings else blocks
 
 
-def _headline(report: ModelReport) -> tuple[str, str]:
+def _headline(report: ReportContent) -> tuple[str, str]:
     certificate, limit = report.certificate, report.limit
     flaws = [
         text
@@ -83,13 +78,11 @@ def _headline(report: ModelReport) -> tuple[str, str]:
     )
 
 
-def comparison(report: ModelReport) -> list[Block]:
+def comparison(report: ReportContent) -> list[Block]:
     """Set the bound beside the cap and the naive forecasts, and say what would lower it."""
     certificate, baselines = report.certificate, report.baselines
-    where = "out of fold" if certificate.method == "sequential" else "on the training rows"
-    if certificate.method == "leave_block_out":
-        where = "on rows left out"
-    measured = "ramp loss" if "margin" in certificate.parameters else "loss"
+    where = f"on {method_named(certificate.method).measured_on}"
+    measured = measured_label(certificate.parameters)
     bound = "Bound" if certificate.status == "certified" else "Indicative bound"
     amounts = {
         f"This model's {measured}, measured {where}": certificate.empirical_risk,
@@ -118,7 +111,7 @@ def comparison(report: ModelReport) -> list[Block]:
     return blocks
 
 
-def assumptions(report: ModelReport) -> list[Block]:
+def assumptions(report: ReportContent) -> list[Block]:
     """List each assumption with its standing and its diagnostic, then the tests in full."""
     checks = report.checks
     rows = [
@@ -152,7 +145,7 @@ def assumptions(report: ModelReport) -> list[Block]:
     ]
 
 
-def _diagnostic(assumption: Assumption, report: ModelReport) -> str:
+def _diagnostic(assumption: Assumption, report: ReportContent) -> str:
     name = assumption.name
     if name == "rows" and report.data["mismatch"]:
         return "X differs from the fit's"

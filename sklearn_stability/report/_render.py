@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from sklearn_stability.plots._display import Display
+from sklearn_stability.plots import Display
 from sklearn_stability.report._blocks import Section
 
 # Underscores inside a word are harmless, and common in names.

@@ -10,24 +10,31 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, overload
 
-from sklearn_stability._format import format_bound, printable
-from sklearn_stability._plain import freeze, from_strict_json, refuse_contradictions, to_strict_json
+from sklearn_stability._compat import format_version, migrate, stored
+from sklearn_stability._utils import (
+    format_bound,
+    from_strict_json,
+    printable,
+    refuse_contradictions,
+    to_strict_json,
+)
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.diagnostics import AssumptionChecks, BacktestResult
-from sklearn_stability.diagnostics._findings import describe_finding
 from sklearn_stability.report._consistency import contradictions
+from sklearn_stability.report._content import ReportContent
 from sklearn_stability.report._files import write_whole
 from sklearn_stability.report._render import render_html, render_markdown
 from sklearn_stability.report._sections import write_sections
 
 FORMAT = "sklearn-stability-report"
-FORMAT_VERSION = 1
+FORMAT_VERSION = format_version("report")
 
 FilePath = str | os.PathLike[str]
 
 
+@stored
 @dataclass(frozen=True, repr=False)
-class ModelReport:
+class ModelReport(ReportContent):
     """The result of `model_report`. It holds neither the model nor the rows.
 
     Attributes
@@ -54,53 +61,6 @@ class ModelReport:
         The parts of the model.
     versions : mapping
     """
-
-    title: str
-    created: str
-    limit: float | None
-    certificate: Certificate
-    checks: AssumptionChecks
-    backtest: BacktestResult | None
-    baselines: Mapping[str, Any]
-    advice: tuple[str, ...]
-    by_delta: tuple[Certificate, ...]
-    slowdowns: tuple[float, ...]
-    by_slowdown: tuple[Certificate, ...]
-    selection: tuple[Mapping[str, Any], ...]
-    data: Mapping[str, Any]
-    steps: tuple[Mapping[str, str], ...]
-    versions: Mapping[str, str]
-
-    def __post_init__(self) -> None:
-        for item in fields(self):
-            object.__setattr__(self, item.name, freeze(getattr(self, item.name)))
-
-    @property
-    def doubts(self) -> tuple[str, ...]:
-        """The evidence against what the certificate assumes."""
-        doubts = []
-        if self.data["mismatch"]:
-            doubts.append(f"These may not be the rows of the fit: {self.data['mismatch']}.")
-        doubts += [describe_finding(finding) for finding in self.checks.findings if finding.refuted]
-        doubts += self.checks.conflicts
-        if self.backtest is not None and self.backtest.n_clear_breaches:
-            doubts.append(f"Back-test: {self.backtest}")
-        return tuple(doubts)
-
-    @property
-    def verdict(self) -> str | None:
-        """Either "pass", "fail" or "inconclusive" against `limit`, or None if there is no limit.
-
-        A bound within the limit is inconclusive if it is indicative or vacuous, if there are
-        `doubts`, or if stationarity or the declared rate could not be tested.
-        """
-        certificate = self.certificate
-        if self.limit is None:
-            return None
-        if not certificate.value <= self.limit:
-            return "fail"
-        sound = certificate.status == "certified" and not (certificate.vacuous or self.doubts)
-        return "pass" if sound and not self.checks.untested else "inconclusive"
 
     @overload
     def to_html(self, path: None = None, *, plots: bool = True) -> str: ...
@@ -130,6 +90,8 @@ class ModelReport:
         """Return the whole report as versioned, plain data."""
         header = {"format": FORMAT, "format_version": FORMAT_VERSION, "verdict": self.verdict}
         content = {item.name: _plain(getattr(self, item.name)) for item in fields(self)}
+        for part in filter(None, (content["checks"], content["backtest"])):
+            del part["format_version"]  # the report's own version covers them
         return dict(to_strict_json(header | {"doubts": self.doubts} | content))
 
     @classmethod
@@ -141,11 +103,7 @@ class ModelReport:
         """
         if not isinstance(data, Mapping) or data.get("format") != FORMAT:
             raise ValueError("This is not a model report. Pass the output of to_json or to_dict.")
-        if data.get("format_version") != FORMAT_VERSION:
-            raise ValueError(
-                f"The report has format_version {data.get('format_version')!r}, and this release "
-                f"reads {FORMAT_VERSION}. Upgrade sklearn_stability."
-            )
+        data = migrate("report", data, data.get("format_version"))
         try:
             content = {item.name: from_strict_json(data[item.name]) for item in fields(cls)}
             content["certificate"] = Certificate.from_dict(content["certificate"])

@@ -1,15 +1,13 @@
 """What a report says, section by section, from its stored values alone."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sklearn_stability._format import format_bound, format_confidence
+from sklearn_stability._utils import format_amount, format_bound, format_confidence
 from sklearn_stability.certificate import Certificate
+from sklearn_stability.certification import method_named
 from sklearn_stability.diagnostics import BacktestResult
 from sklearn_stability.plots import BacktestDisplay, SensitivityDisplay
-from sklearn_stability.plots._display import format_amount
 from sklearn_stability.report._blocks import (
     Block,
     Bullets,
@@ -19,16 +17,14 @@ from sklearn_stability.report._blocks import (
     Section,
     Table,
 )
+from sklearn_stability.report._content import ReportContent
 from sklearn_stability.report._opening import assumptions, comparison, opening
 from sklearn_stability.report._working import working
-
-if TYPE_CHECKING:
-    from sklearn_stability.report._report import ModelReport
 
 _MOST_LISTED = 20
 
 
-def write_sections(report: ModelReport) -> list[Section]:
+def write_sections(report: ReportContent) -> list[Section]:
     """Return the whole document."""
     sections = [
         Section("", opening(report)),
@@ -47,7 +43,7 @@ def write_sections(report: ModelReport) -> list[Section]:
     ]
 
 
-def _sensitivity(report: ModelReport) -> list[Block]:
+def _sensitivity(report: ReportContent) -> list[Block]:
     certificate, limit = report.certificate, report.limit
 
     def table(name: str, labels: list[str], found: Sequence[Certificate], mark: int) -> Table:
@@ -69,8 +65,8 @@ def _sensitivity(report: ModelReport) -> list[Block]:
         ),
         table("Confidence", levels, report.by_delta, deltas.index(certificate.delta)),
     ]
-    if certificate.method == "leave_block_out":
-        text = "Other rates would need new refits, so the next table uses the stability method."
+    if stand_in := method_named(certificate.method).stand_in:
+        text = f"Other rates would need new refits, so the next table uses the {stand_in} method."
         blocks.append(Paragraph(text))
     display = SensitivityDisplay(report.slowdowns, report.by_slowdown, limit=limit)
     return [
@@ -86,15 +82,15 @@ def _remark(certificate: Certificate, limit: float | None) -> str:
     return "over the limit" if limit is not None and certificate.value > limit else ""
 
 
-def _selection(report: ModelReport) -> list[Block]:
+def _selection(report: ReportContent) -> list[Block]:
     paid = report.certificate.parameters["n_candidates"]
     outer = [search for search in report.selection if search["fold"] is None]
     inner = [search for search in report.selection if search["fold"] is not None]
     text = f"The bound pays for {paid:,} candidate{'s' * (paid > 1)}."
     if not report.selection:
         text = f"The model holds no search. {text}"
-    elif outer and report.certificate.method == "pac_bayes":
-        text += " With this method, candidates that differ only in λ count as one."
+    elif outer:
+        text = f"{text} {method_named(report.certificate.method).selection_note}".rstrip()
     blocks: list[Block] = [Paragraph(f"{text} Choices made outside the model are not seen here.")]
     for search in outer:
         blocks += _candidates(search)
@@ -171,7 +167,7 @@ def _not_claimed(certificate: Certificate) -> list[Block]:
     return [Bullets(items)]
 
 
-def _provenance(report: ModelReport) -> list[Block]:
+def _provenance(report: ReportContent) -> list[Block]:
     data = report.data
     features = data["feature_names"] or []
     listed = ", ".join(features[:_MOST_LISTED]) + ", …" * (len(features) > _MOST_LISTED)

@@ -1,11 +1,10 @@
 """The section that shows how the bound was reached."""
 
-from sklearn_stability._format import format_bound
-from sklearn_stability.certificate import Certificate
+from sklearn_stability._utils import format_amount, format_bound
+from sklearn_stability.certificate import Certificate, method_share
+from sklearn_stability.certification import Derivation, derive, method_named, output_factors
 from sklearn_stability.plots import BoundTermsDisplay
-from sklearn_stability.plots._display import format_amount
 from sklearn_stability.report._blocks import Block, Bullets, Heading, Paragraph, Plot, Table
-from sklearn_stability.report._theorems import STATEMENTS, Derivation, derive, output_factors
 
 _DIGITS = 10
 
@@ -26,7 +25,7 @@ def working(certificate: Certificate) -> list[Block]:
     others += [f"The {name} method refused: {reason}" for name, reason in refusals.items()]
     derivations, factors = derive(certificate), output_factors(certificate)
     blocks: list[Block] = [
-        Paragraph(" ".join([STATEMENTS[certificate.method], *others])),
+        Paragraph(" ".join([method_named(certificate.method).statement, *others])),
         Table(("Term", "Amount"), "tn", rows, marked=[len(rows) - 1]),
         Plot(BoundTermsDisplay(certificate), "From the measured loss to the bound."),
         Heading("How δ was spent"),
@@ -62,31 +61,24 @@ def working(certificate: Certificate) -> list[Block]:
 def _inputs(derivation: Derivation) -> list[Block]:
     rows = [(symbol, meaning, _exact(value)) for symbol, meaning, value in derivation.inputs]
     blocks: list[Block] = [Table(("Symbol", "Meaning", "Value"), "wtn", rows)]
-    record = derivation.record
-    if "bets" in record:
-        folds = enumerate(zip(record["fold_test_rows"], record["fold_counted_rows"], strict=True))
-        bets = enumerate(zip(record["bets"], record["mean_log_payoffs"], strict=True))
-        blocks += [
-            Paragraph(
-                "Fold k has t_k test rows, of which n_k are counted. For each bet ν_j, L_j is the "
-                "mean of ln(1 − ν_j × loss / C) over the counted rows."
-            ),
-            Table(("k", "t_k", "n_k"), "nnn", [(str(k), *map(_exact, row)) for k, row in folds]),
-            Table(("j", "ν_j", "L_j"), "nnn", [(str(j), *map(_exact, row)) for j, row in bets]),
-        ]
+    for text, header, values in derivation.tables:
+        cells = [(str(number), *map(_exact, row)) for number, row in enumerate(values)]
+        blocks += [Paragraph(text), Table(header, "n" * len(header), cells)]
     return blocks
 
 
 def _spending(certificate: Certificate, derivation: Derivation) -> list[str]:
     record = derivation.record
-    counts = [(record[f"n_{name}"], name) for name in ("methods", "outputs", "candidates")]
+    counts = [(record[f"n_{name}"], name) for name in ("outputs", "candidates")]
     among = " × ".join(f"{count:,} {name}" for count, name in counts if count > 1)
-    opening = f"δ = {certificate.delta:g} goes whole to one method, one output and one candidate."
-    if among:
+    opening = f"This method has all of δ = {certificate.delta:g}"
+    if record["n_methods"] > 1:
         opening = (
-            f"δ = {certificate.delta:g} is divided equally among {among}, which leaves "
-            f"{record['delta_per_candidate']:.4g} for each."
+            f"Of δ = {certificate.delta:g}, which {record['n_methods']} methods share, this one "
+            f"has {100 * method_share(record):.3g}%"
         )
+    opening += f", divided equally among {among}." if among else "."
+    opening += f" That leaves {record['delta_per_candidate']:.4g} for this bound."
     theorem = record.get("delta_after_blocking", record["delta_theorem"])
     shares = {
         "covers the horizon, since the declared β holds only on average": record.get(

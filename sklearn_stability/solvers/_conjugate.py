@@ -4,10 +4,14 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 
-from sklearn_stability._progress import progress_bar
-from sklearn_stability._rows import spread_rows
-from sklearn_stability._threads import map_threads, spans
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._utils import (
+    FloatArray,
+    IntArray,
+    map_threads,
+    progress_bar,
+    spans,
+    spread_rows,
+)
 from sklearn_stability.kernels import Gram
 from sklearn_stability.solvers._triangle import Triangle, times
 

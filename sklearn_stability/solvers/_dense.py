@@ -6,9 +6,8 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 
-from sklearn_stability._threads import serial_blas
-from sklearn_stability._typing import FloatArray, IntArray
-from sklearn_stability.kernels._formulas import EPS
+from sklearn_stability._utils import FloatArray, IntArray, serial_blas
+from sklearn_stability.kernels import EPS
 
 
 def solve_by_tridiagonal(

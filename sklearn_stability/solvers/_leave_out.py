@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from sklearn_stability._parallel import run_parallel
-from sklearn_stability._typing import FloatArray
+from sklearn_stability._utils import FloatArray, run_parallel
 from sklearn_stability.kernels import Gram
 from sklearn_stability.solvers._resources import Resources
 from sklearn_stability.solvers._solution import Solution

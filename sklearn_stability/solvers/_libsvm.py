@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVR
 
-from sklearn_stability._typing import FloatArray, Matrix
+from sklearn_stability._utils import FloatArray, Matrix
 from sklearn_stability.kernels import Gram
 from sklearn_stability.solvers._resources import Resources
 from sklearn_stability.solvers._solution import Solution

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._utils import FloatArray, IntArray
 from sklearn_stability.solvers._box import Box
 
 _GROWTH = 4.0

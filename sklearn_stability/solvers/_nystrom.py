@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import lapack
 
-from sklearn_stability._threads import serial_blas, thread_count
-from sklearn_stability._typing import FloatArray, IntArray
-from sklearn_stability.kernels import Gram
-from sklearn_stability.kernels._formulas import EPS
+from sklearn_stability._utils import FloatArray, IntArray, serial_blas, thread_count
+from sklearn_stability.kernels import EPS, Gram
 
 #: Rows in a block of K[:, centres].
 BLOCK_ROWS = 2048

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from sklearn_stability._checks import check_number
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import check_number
 
 #: In MiB. It holds one triangle of the kernel matrix up to about 31,000 rows.
 DEFAULT_MEMORY_BUDGET = 4096.0
@@ -15,6 +16,7 @@ class MemoryBudgetError(MemoryError, ValueError):
     """No route fits in the memory budget. Raised before the memory is allocated."""
 
 
+@stored
 @dataclass(frozen=True)
 class Resources:
     """What a fit may use.

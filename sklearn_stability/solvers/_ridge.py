@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sklearn_stability._checks import brief, check_count
-from sklearn_stability._typing import FloatArray
+from sklearn_stability._utils import FloatArray, brief, check_count
 from sklearn_stability.kernels import Gram
 from sklearn_stability.solvers._resources import Resources
 from sklearn_stability.solvers._ridge_exact import exact_ridge

@@ -6,9 +6,7 @@ and an output is one column of that system. A route takes the columns that those
 
 import numpy as np
 
-from sklearn_stability._progress import progress_bar
-from sklearn_stability._threads import serial_blas, spans
-from sklearn_stability._typing import FloatArray, IntArray
+from sklearn_stability._utils import FloatArray, IntArray, progress_bar, serial_blas, spans
 from sklearn_stability.kernels import Gram
 from sklearn_stability.solvers._conjugate import (
     TOLERANCE,

@@ -6,13 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_stability._parallel import iterate_parallel
-from sklearn_stability._progress import progress_bar
-from sklearn_stability._rows import spread_rows
-from sklearn_stability._threads import map_threads, serial_blas, spans
-from sklearn_stability._typing import FloatArray, Matrix
-from sklearn_stability.kernels import Gram
-from sklearn_stability.kernels._formulas import EPS
+from sklearn_stability._utils import (
+    FloatArray,
+    Matrix,
+    iterate_parallel,
+    map_threads,
+    progress_bar,
+    serial_blas,
+    spans,
+    spread_rows,
+)
+from sklearn_stability.kernels import EPS, Gram
 from sklearn_stability.solvers._nystrom import BLOCK_ROWS, Basis, working_floats
 from sklearn_stability.solvers._resources import Resources
 from sklearn_stability.solvers._solution import Solution

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sklearn_stability._typing import FloatArray
+from sklearn_stability._utils import FloatArray
 
 
 @dataclass(frozen=True)

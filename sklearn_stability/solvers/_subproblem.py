@@ -7,8 +7,8 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 
-from sklearn_stability._typing import FloatArray, IntArray
-from sklearn_stability.kernels._formulas import EPS
+from sklearn_stability._utils import FloatArray, IntArray
+from sklearn_stability.kernels import EPS
 from sklearn_stability.solvers._box import Box
 from sklearn_stability.solvers._newton import newton_iterates
 

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sklearn_stability._checks import check_count, check_number
-from sklearn_stability._threads import serial_blas
-from sklearn_stability._typing import FloatArray
+from sklearn_stability._utils import FloatArray, check_count, check_number, serial_blas
 from sklearn_stability.kernels import Gram
 from sklearn_stability.solvers._box import Box
 from sklearn_stability.solvers._resources import Resources

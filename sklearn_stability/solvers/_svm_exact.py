@@ -7,11 +7,8 @@ them is soon undone. Running residuals steer the search; only recomputed ones ca
 
 import numpy as np
 
-from sklearn_stability._progress import progress_bar
-from sklearn_stability._threads import spans
-from sklearn_stability._typing import FloatArray, IntArray
-from sklearn_stability.kernels import Gram
-from sklearn_stability.kernels._formulas import EPS
+from sklearn_stability._utils import FloatArray, IntArray, progress_bar, spans
+from sklearn_stability.kernels import EPS, Gram
 from sklearn_stability.solvers._box import Box
 from sklearn_stability.solvers._resources import Resources
 from sklearn_stability.solvers._solution import Solution

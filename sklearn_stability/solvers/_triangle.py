@@ -6,10 +6,8 @@ from threading import Event
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from sklearn_stability._threads import map_threads, serial_blas, spans
-from sklearn_stability._typing import FloatArray
-from sklearn_stability.kernels import Gram
-from sklearn_stability.kernels._formulas import EPS, TILE
+from sklearn_stability._utils import FloatArray, map_threads, serial_blas, spans
+from sklearn_stability.kernels import EPS, TILE, Gram
 
 _WIDTH = 256
 

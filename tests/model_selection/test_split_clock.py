@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from sklearn_stability._clocks import as_times
-from sklearn_stability._durations import format_duration, read_duration
-from sklearn_stability._time import check_time_order, read_times
+from sklearn_stability._utils._durations import format_duration, read_duration
+from sklearn_stability.timeseries._order import check_time_order, read_times
+from sklearn_stability.timeseries._times import as_times
 
 # New York's clocks go back at 06:00 UTC, so the wall shows 01:00 twice.
 UTC = np.datetime64("2021-11-07T04") + np.arange(4)

@@ -102,8 +102,8 @@ def test_a_vacuous_bound_gets_its_culprit_and_a_way_out():
 
 
 def test_leave_block_out_refits_only_for_its_own_certificate(monkeypatch):
-    calls, refit = [], RegressorEvidence._refit
-    monkeypatch.setattr(RegressorEvidence, "_refit", lambda *a: calls.append(a) or refit(*a))
+    calls, refit = [], RegressorEvidence.refit
+    monkeypatch.setattr(RegressorEvidence, "refit", lambda *a: calls.append(a) or refit(*a))
     X, y = rows(n=200)
     model = CertifiedKernelRidge(lam=1, **RBF, **RANGE).fit(X, y)
     report = model_report(model, X, y, 0.05, MIXING, method="leave_block_out", limit=1)

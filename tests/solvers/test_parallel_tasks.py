@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from threadpoolctl import threadpool_info
 
-from sklearn_stability._parallel import run_parallel
+from sklearn_stability._utils._parallel import run_parallel
 from sklearn_stability.kernels import Gram, Kernel
 from sklearn_stability.solvers import Resources, solve_ridge, solve_svr
 

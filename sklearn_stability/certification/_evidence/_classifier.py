@@ -1,0 +1,69 @@
+"""The evidence of a support vector classifier."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray
+from sklearn_stability.bounds import StabilityConstants, margin_stability_constants
+from sklearn_stability.certification._evidence._base import Measured
+from sklearn_stability.certification._evidence._kernel import KernelEvidence
+from sklearn_stability.losses import Loss, ZeroOne
+from sklearn_stability.solvers import HeldOut, leave_out_hinge
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class ClassifierEvidence(KernelEvidence):
+    """The error rate is bounded through the ramp loss at a margin fixed in advance."""
+
+    #: The labels, as ±1.
+    signs: FloatArray
+    margin: float
+    classes: NDArray[Any] = field(default_factory=lambda: np.array([-1.0, 1.0]))
+
+    @property
+    def default_loss(self) -> Loss:
+        return ZeroOne()
+
+    def cap(self, loss: Loss) -> float:
+        return 1.0
+
+    def measured(self) -> Measured:
+        predictions = self.classes[(self.fit.outputs > 0).astype(np.intp)]
+        return Measured(np.arange(self.n_rows), np.array([self.n_rows]), predictions)
+
+    def losses(self, loss: Loss, output: int) -> FloatArray:
+        return loss(self.signs > 0, self.fit.outputs[:, 0] > 0)
+
+    def constants(self, loss: Loss, output: int, n_rows: int) -> StabilityConstants:
+        if not self.fit.is_stable:
+            return StabilityConstants(math.inf, 1.0)
+        return margin_stability_constants(
+            kappa=self.fit.limits.kappa,
+            lam=float(self.fit.lam[0]),
+            n_rows=n_rows,
+            margin=self.margin,
+        )
+
+    def mean_loss(self, loss: Loss, output: int, values: FloatArray | None = None) -> float:
+        values = self.fit.outputs[:, 0] if values is None else values
+        return float(np.clip(1 - self.signs * values / self.margin, 0, 1).mean())
+
+    def slope(self, loss: Loss) -> float:
+        return 1 / self.margin
+
+    def true_gap(self, duality_gap: float, output_error: float) -> float:
+        return duality_gap + output_error
+
+    def refit(self, output: int, gap: int) -> HeldOut:
+        fit = self.fit
+        C = 1 / (2 * float(fit.lam[0]) * self.n_rows)
+        return leave_out_hinge(fit.gram, self.signs, C, fit.coef[:, 0], gap, self.resources)
+
+    def inputs(self, loss: Loss) -> dict[str, Any]:
+        return {"model": "svc", "margin": self.margin}

@@ -1,0 +1,169 @@
+"""A fitted kernel expansion, and what it takes for the theorems to cover it."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, Matrix, spread_rows
+from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
+from sklearn_stability.certification._wrappers._contents import list_contents
+from sklearn_stability.exceptions import CertificateError
+from sklearn_stability.kernels import Gram, Kernel, KernelLimits, check_semidefinite
+
+_ANY_MODEL = "wrap the model in CertifiedRegressor or CertifiedClassifier, which accept any"
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class KernelFit:
+    """h = Σ coef_t K(x_t, ·), with a column for each output, and how it was obtained."""
+
+    kernel: Kernel
+    X: Matrix
+    coef: FloatArray
+    #: h at the training rows, with no centre and no free intercept.
+    outputs: FloatArray
+    lam: FloatArray
+    duality_gap: FloatArray
+    limits: KernelLimits
+    #: Why the stability proof does not cover this fit, or empty.
+    unstable: str
+    gamma_from_data: bool
+    #: Whether the solver found the matrix singular or indefinite.
+    singular: bool
+    #: How a time index shows that the rows are out of order, or empty.
+    disorder: str
+    n_searched: int = 1
+
+    @property
+    def gram(self) -> Gram:
+        """The kernel, bound to the training rows."""
+        return Gram(self.kernel, self.X)
+
+    @property
+    def is_stable(self) -> bool:
+        """Whether β̂ exists."""
+        return not (self.unstable or self.limits.indefinite or self.lam.min() <= 0)
+
+    def assumptions(self) -> tuple[Assumption, ...]:
+        """Return what every kernel method assumes of the kernel, or refuse."""
+        if self.limits.indefinite:
+            raise CertificateError(
+                f"No kernel theorem applies: {self.limits.indefinite}. Use another kernel, such "
+                f"as 'rbf', or {_ANY_MODEL}."
+            )
+        if self.lam.min() <= 0:
+            raise CertificateError(
+                "With alpha=0 the model is not regularised, and its coefficients may be mere "
+                f"rounding noise. Set alpha or lam above 0, or {_ANY_MODEL}."
+            )
+        return (self._kernel_assumption(), *self._gamma_assumption())
+
+    def check_kernel(self) -> None:
+        """Refuse a kernel that the training rows show not to be positive semi-definite."""
+        if self._refutation:
+            raise CertificateError(self._refutation)
+
+    @cached_property
+    def _refutation(self) -> str:
+        # Only for our own formulas is the rounding of each entry known.
+        if self.gram.built_in:
+            return ""
+        try:
+            check_semidefinite(self.gram)
+        except CertificateError as error:
+            return str(error)
+        if not self._ignores_other_rows():
+            return (
+                "The kernel's value for two rows changes with the other rows that it is given, so "
+                "the model that predicts is not the one that was fitted. Make the kernel a "
+                "function of the two rows alone, with a fixed bandwidth."
+            )
+        if self.singular:
+            return (
+                "The solver found the kernel matrix singular or not positive semi-definite. Raise "
+                f"lam, use another kernel, or {_ANY_MODEL}."
+            )
+        return ""
+
+    def _ignores_other_rows(self) -> bool:
+        rows = spread_rows(len(self.coef), 32)
+        together, apart = self.gram.block(rows, rows), self.gram.block(rows[-1::-4], rows[::3])
+        tolerance = 1e-9 * np.abs(together).max()
+        return bool(np.all(np.abs(together[-1::-4, ::3] - apart) <= tolerance))
+
+    @cached_property
+    def _rounding(self) -> tuple[float, FloatArray, float]:
+        """The relative error of a sum over the rows, Σ|coef|·√K(x, x), and the largest root."""
+        gram = self.gram
+        roots = np.sqrt(np.maximum(gram.diagonal(), 0.0))
+        n_terms = np.count_nonzero(self.coef.any(axis=1))  # adding zeros is exact
+        relative = (n_terms + gram.n_features) * 2.0**-52 + gram.entry_error
+        return relative, roots @ np.abs(self.coef), float(roots.max())
+
+    def output_error(self, output: int) -> float:
+        """Return the most that rounding can have moved h at a training row."""
+        relative, mass, largest_root = self._rounding
+        return relative * float(mass[output]) * largest_root
+
+    def refit_error(self, mass: float) -> float:
+        """Return the same for another expansion on these rows, whose Σ|coef|·√K(x, x) is `mass`."""
+        relative, _, largest_root = self._rounding
+        return (relative + len(self.coef) * 2.0**-52) * mass * largest_root
+
+    def squared_norm(self, output: int) -> float:
+        """Return an upper bound on ‖h‖², which at tiny λ is mostly the allowance for rounding."""
+        relative, mass, _ = self._rounding
+        with np.errstate(over="ignore", invalid="ignore"):
+            # fsum, so that the outer sum adds no error to the one allowed for.
+            quadratic = math.fsum(self.coef[:, output] * self.outputs[:, output])
+            norm = float(quadratic + relative * mass[output] ** 2)
+        if not 0 <= norm < math.inf:
+            raise CertificateError(
+                f"The model's squared norm came out as {norm:.3g}, so the kernel is not positive "
+                f"semi-definite or float64 cannot hold the fit. Raise lam, or {_ANY_MODEL}."
+            )
+        return norm
+
+    def _kernel_assumption(self) -> Assumption:
+        if self.limits.proved_semidefinite:
+            return Assumption("kernel", ENFORCED, "The kernel is positive semi-definite.")
+        contents = list_contents((self.kernel.function, self.kernel.params))
+        if contents.fitted_models:
+            return Assumption(
+                "kernel",
+                FROM_DATA,
+                f"The kernel holds a model that is already fitted ({contents.fitted_models[0]}), "
+                "which may have seen these rows.",
+                "If it was fitted on independent rows, wrap that model in FrozenEstimator.",
+            )
+        return Assumption(
+            "kernel",
+            DECLARED,
+            "The kernel is positive semi-definite, and was fixed before the rows were seen. A "
+            "sample of its matrix was checked.",
+            proviso="the unverified kernel is positive semi-definite and was fixed before these "
+            "rows were seen",
+        )
+
+    def _gamma_assumption(self) -> tuple[Assumption, ...]:
+        if not self.gamma_from_data:
+            return ()
+        statement = f"gamma='scale' read gamma = {self.kernel.gamma:.6g} from the training rows."
+        return (Assumption("gamma", FROM_DATA, statement, "Declare gamma as a number."),)
+
+    def kappa_assumption(self) -> Assumption:
+        """Say where κ came from."""
+        limit = f"K(x, x) ≤ κ² with κ = {self.limits.kappa:.6g}"
+        source = self.limits.kappa_source
+        if source == "kernel":
+            return Assumption("kappa", ENFORCED, f"{limit} at every x, by the kernel's form.")
+        if source == "data":
+            declare = "x_norm_max or kappa" if self.limits.proved_semidefinite else "kappa"
+            statement = f"The limit {limit} was read from the training rows."
+            return Assumption("kappa", FROM_DATA, statement, f"Declare {declare}.")
+        statement = f"{limit} on all rows, by the declared {source}. Training rows were checked."
+        return Assumption("kappa", DECLARED, statement)

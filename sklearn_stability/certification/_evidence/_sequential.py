@@ -1,0 +1,99 @@
+"""The evidence of any model that was tested on forward folds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import FloatArray, IntArray
+from sklearn_stability.certificate import Assumption
+from sklearn_stability.certification._evidence._base import Evidence, Measured
+from sklearn_stability.certification._evidence._regressor import range_inputs
+from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne
+from sklearn_stability.target import TargetRange
+
+
+@dataclass(frozen=True, eq=False)
+class SequentialEvidence(Evidence):
+    """Out-of-fold predictions, fold after fold."""
+
+    total_rows: int
+    #: For each fold, the lag of each test row from the last training row.
+    lags: tuple[IntArray, ...]
+    #: Ways in which the models may have seen rows other than through their fold.
+    side_channels: tuple[Assumption, ...]
+    #: The positions of the test rows.
+    test_rows: IntArray = field(default_factory=lambda: np.zeros(0, np.int64), kw_only=True)
+
+    @property
+    def n_rows(self) -> int:
+        return self.total_rows
+
+    @property
+    def fold_ends(self) -> IntArray:
+        """Where each fold ends among the test rows."""
+        return np.cumsum([len(lags) for lags in self.lags])
+
+    def inputs(self, loss: Loss) -> dict[str, Any]:
+        """Return what a certificate records besides the theorem's own inputs."""
+        return {}
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class SequentialRegressorEvidence(SequentialEvidence):
+    """The out-of-fold predictions of a regressor, with a column for each output."""
+
+    predictions: FloatArray
+    y: FloatArray
+    target: TargetRange
+    epsilon: float
+
+    @property
+    def n_outputs(self) -> int:
+        return int(self.y.shape[1])
+
+    @property
+    def default_loss(self) -> Loss:
+        return AbsoluteError()
+
+    def cap(self, loss: Loss) -> float:
+        return self.target.cap(loss)
+
+    @property
+    def premises(self) -> tuple[Assumption, ...]:
+        return (self.target.assumption,)
+
+    def measured(self) -> Measured:
+        values = self.predictions, self.y, self.target.width
+        return Measured(self.test_rows, self.fold_ends, *values, out_of_fold=True)
+
+    def losses(self, loss: Loss, output: int) -> FloatArray:
+        return self.target.losses(loss, self.predictions[:, output], self.y[:, output])
+
+    def inputs(self, loss: Loss) -> dict[str, Any]:
+        return range_inputs(self.target, loss)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class SequentialClassifierEvidence(SequentialEvidence):
+    """What a classifier predicted out of fold, and where it was wrong."""
+
+    mistakes: FloatArray
+    labels: NDArray[Any] = field(default_factory=lambda: np.zeros(0))
+
+    @property
+    def default_loss(self) -> Loss:
+        return ZeroOne()
+
+    def cap(self, loss: Loss) -> float:
+        return 1.0
+
+    def measured(self) -> Measured:
+        return Measured(self.test_rows, self.fold_ends, self.labels[:, None], out_of_fold=True)
+
+    def losses(self, loss: Loss, output: int) -> FloatArray:
+        return self.mistakes

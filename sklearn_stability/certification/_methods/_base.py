@@ -1,0 +1,124 @@
+"""What a method must say about itself."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from sklearn_stability.bounds import Bound
+from sklearn_stability.certificate import DECLARED, Assumption, Certificate
+from sklearn_stability.certification._evidence._base import Evidence
+from sklearn_stability.certification._methods._dependence import fold_advice, never_fades
+from sklearn_stability.certification._methods._derivation import Derivation
+from sklearn_stability.exceptions import CertificateError
+from sklearn_stability.losses import Loss
+from sklearn_stability.mixing import Mixing
+
+TIME_ORDER = Assumption(
+    "time_order",
+    DECLARED,
+    "The rows are in time order. Their times were checked, if they came with any.",
+    proviso="it was given in time order",
+)
+
+
+FORWARD = "CertifiedRegressor or CertifiedClassifier"
+# At a fixed alpha or C, lam shrinks as the rows grow, and these terms do not fall.
+ROWS_OR_LAM = (
+    "It falls with more rows at the same lam, or with a larger lam, which may raise the measured "
+    "loss."
+)
+_REMEDIES = {
+    "deviation": "It falls with more rows, or with shorter dependence if you can defend that.",
+    "dependence": "It falls with more rows, or with a faster rate if you can defend one.",
+    "horizon": "The next few rows still depend on the last ones. Certify a longer horizon.",
+}
+
+
+@dataclass(frozen=True)
+class Question:
+    """One theorem, asked of one output, with its own share of δ."""
+
+    loss: Loss
+    output: int
+    delta: float
+    mixing: Mixing
+    horizon: int | None
+    n_candidates: int
+    #: How many of the candidates differ in kernel, features or certified cost.
+    n_kernels: int
+    #: Above 1, imagine this many times the rows, all doing as well as the real ones.
+    growth: float
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keyword arguments that every theorem takes."""
+        return {
+            "delta": self.delta,
+            "mixing": self.mixing,
+            "horizon": self.horizon,
+            "n_candidates": self.n_candidates,
+        }
+
+
+class Method(ABC):
+    """One way from evidence to a bound. Nothing outside its own module knows it by name."""
+
+    name: ClassVar[str]
+    #: Methods that are tried together share δ in proportion to their weights.
+    weight: ClassVar[float] = 1.0
+    #: A method too costly for "best" and for planning names the one that stands in for it.
+    stand_in: ClassVar[str] = ""
+    #: Whether one event covers all functions of a kernel, so that searches over λ may share it.
+    shared_by_kernel: ClassVar[bool] = False
+    #: The properties of `Loss` that the proof uses.
+    needs: ClassVar[tuple[str, ...]] = ("is_convex", "is_even")
+
+    #: The theorem in a few sentences.
+    statement: ClassVar[str]
+    #: Where the loss that the bound starts from was measured.
+    measured_on: ClassVar[str] = "the training rows"
+    #: How it counts the candidates of a search, if not one by one.
+    selection_note: ClassVar[str] = ""
+    #: What lowers each of its own terms.
+    remedies: ClassVar[Mapping[str, str]] = {}
+
+    @abstractmethod
+    def covers(self, evidence: Evidence) -> bool:
+        """Whether this kind of fit has the method at all."""
+
+    @abstractmethod
+    def assumptions(self, evidence: Any) -> tuple[Assumption, ...]:
+        """Return what the method rests on, or raise a CertificateError if it does not apply.
+
+        The answer decides how δ is shared out, so it must not depend on the rows' values.
+        """
+
+    @abstractmethod
+    def bound(self, evidence: Any, question: Question) -> Bound:
+        """Evaluate a method that applies. It may still refuse, and then its share stays unspent."""
+
+    @abstractmethod
+    def derive(self, work: Derivation) -> None:
+        """Add the inputs and formulas with which a reader can recompute the bound."""
+
+    def check_loss(self, loss: Loss) -> None:
+        """Refuse a loss that lacks a property which the proof uses."""
+        for needed in self.needs:
+            if not getattr(loss, needed):
+                raise CertificateError(
+                    f"The {self.name} method needs a loss that is {needed.removeprefix('is_')}, "
+                    f"and the {loss.label} is not. Use another method or another loss."
+                )
+
+    def remedy(self, term: str, certificate: Certificate, mixing: Mixing) -> str:
+        """Say what would lower one of a certificate's terms."""
+        if term in ("dependence", "horizon") and never_fades(certificate, mixing):
+            return (
+                "The declared rate never fades, so more rows do not lower it. Declare a rate that "
+                "fades, if you can defend one."
+            )
+        remedy = {**_REMEDIES, **self.remedies}[term]
+        folds = fold_advice(certificate, mixing)
+        folds_to_blame = folds and term in ("dependence", "deviation", "fold_imbalance")
+        return folds if folds_to_blame else f"{remedy} {folds}".rstrip()

@@ -1,0 +1,77 @@
+"""The PAC-Bayes method: any regressor in the space of a kernel that was fixed in advance."""
+
+from dataclasses import replace
+
+from sklearn_stability.bounds import Bound, Posterior, gaussian_posteriors, pac_bayes_bound
+from sklearn_stability.certificate import Assumption
+from sklearn_stability.certification._evidence._base import Evidence
+from sklearn_stability.certification._evidence._regressor import RegressorEvidence
+from sklearn_stability.certification._methods._base import ROWS_OR_LAM, Method, Question
+from sklearn_stability.certification._methods._derivation import Derivation
+from sklearn_stability.kernels import Gram, PrincipalAxes
+from sklearn_stability.losses import Loss
+
+
+class PacBayes(Method):
+    name = "pac_bayes"
+    shared_by_kernel = True
+    statement = (
+        "The PAC-Bayes theorem. If the model still fits the training rows with noise added to it,"
+        " and the noisy model is close to a prior fixed in advance, it cannot have fitted them by"
+        " chance."
+    )
+    selection_note = "With this method, candidates that differ only in λ count as one."
+    remedies = {  # noqa: RUF012
+        "complexity": f"{ROWS_OR_LAM} Or try CertifiedRegressor.",
+        "posterior_noise": f"{ROWS_OR_LAM} CertifiedRegressor has no such term.",
+    }
+
+    def covers(self, evidence: Evidence) -> bool:
+        return isinstance(evidence, RegressorEvidence)
+
+    def assumptions(self, evidence: RegressorEvidence) -> tuple[Assumption, ...]:
+        return evidence.fit.assumptions()
+
+    def bound(self, evidence: RegressorEvidence, question: Question) -> Bound:
+        evidence.fit.check_kernel()
+        loss, output = question.loss, question.output
+        if (key := (self.name, loss, output)) not in evidence.cache:
+            evidence.cache[key] = _find_posteriors(evidence, loss, output)
+        norm, rank, posteriors = evidence.cache[key]
+        bound = pac_bayes_bound(
+            evidence.mean_loss(loss, output),
+            posteriors,
+            evidence.cap(loss),
+            round(evidence.n_rows * question.growth),
+            **replace(question, n_candidates=question.n_kernels).options,
+        )
+        lam = evidence.fit.lam[output]
+        return bound.with_parameters(squared_norm=norm, rank=rank, lam=lam, **evidence.inputs(loss))
+
+    def derive(self, work: Derivation) -> None:
+        work.given("m", "training rows", "n_rows")
+        work.given("q", "lag at which dependence is charged", "lag")
+        work.given("KL", "divergence of the noisy model from the prior", "kl")
+        work.given("m₁", "mean of the noisy model's training loss over 2C", "first_moment")
+        work.given("m₂", "mean of the square of that ratio", "second_moment")
+        work.given("ν", "bet", "bet")
+        work.given("G", "pairs of prior scale and bet that are paid for", "grid_size")
+        work.step("x", "ν × m₁ + (−ln(1 − ν) − ν) × m₂ + q × (KL + ln(G / δ₁)) / m")
+        work.step("V", "max(R, 2 × C / ν × (1 − exp(−x)))")
+        work.term("posterior_noise", "min(V, max(R, 2 × C × m₁)) − R")
+        work.term("complexity", "V − R − posterior_noise")
+
+
+def _find_posteriors(
+    evidence: RegressorEvidence, loss: Loss, output: int
+) -> tuple[float, int, tuple[Posterior, ...]]:
+    fit = evidence.fit
+    norm, kernel = fit.squared_norm(output), fit.kernel
+    if evidence.free_intercept is not None:
+        norm += evidence.free_intercept * evidence.free_intercept
+        kernel = replace(kernel, offset=1.0)
+    errors = abs(fit.outputs[:, output] - (evidence.y[:, output] - evidence.shift))
+    axes = PrincipalAxes(Gram(kernel, fit.X))
+    errors += fit.output_error(output)
+    posteriors = gaussian_posteriors(errors, norm, axes, loss, evidence.target.width)
+    return norm, len(axes.energies), posteriors

@@ -1,0 +1,97 @@
+"""The two methods that every certified estimator has."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from sklearn_stability._utils import IntArray, Matrix
+from sklearn_stability.certificate import Certificate
+from sklearn_stability.certification._evidence._base import Evidence
+from sklearn_stability.certification._issue import Deployment, Request, issue, warn_if_unreliable
+from sklearn_stability.certification._wrappers._layers import Search
+from sklearn_stability.certification._wrappers._subclass import subclass_assumptions
+from sklearn_stability.losses import Loss
+from sklearn_stability.mixing import Mixing
+
+
+class CertifiedMixin:
+    """Gives `certificate` and `generalization_bound` to an estimator that sets ``evidence_``."""
+
+    evidence_: Evidence
+
+    def certificate(
+        self,
+        delta: float,
+        mixing: Mixing,
+        *,
+        loss: str | Loss | None = None,
+        method: str = "best",
+        horizon: int | None = None,
+        n_candidates: int = 1,
+    ) -> Certificate:
+        """Bound this model's expected loss, with probability at least ``1 - delta``.
+
+        An estimator cannot see the pipeline or search around it. For those, use `certify`.
+
+        Parameters
+        ----------
+        delta : float
+            The probability that the bound may fail, between 0 and 1.
+        mixing : Mixing
+            How dependent the rows may be. There is no default: independence must be declared.
+        loss : {"absolute_error", "squared_error", "epsilon_insensitive", "zero_one"} or Loss
+            In the target's units. The default is the squared error for ridge, the error rate for
+            classifiers, and otherwise the absolute error. "epsilon_insensitive" uses the model's
+            own ``epsilon``, or 0 if it has none; pass ``EpsilonInsensitive(epsilon)`` for another.
+        method : {"best", "stability", "pac_bayes", "sequential", "leave_block_out"}
+            "best", the default, splits `delta` among the methods that apply and need no refit.
+        horizon : int, optional
+            Bound the expected mean loss over this many next rows, given the training rows. By
+            default the bound is on a fresh row from the stationary process.
+        n_candidates : int, default=1
+            The size of the whole grid that this model was picked from on the same rows.
+
+        Returns
+        -------
+        Certificate
+            With several outputs, it bounds the mean loss over them.
+
+        Raises
+        ------
+        CertificateError
+            If no theorem applies.
+        """
+        check_is_fitted(self)
+        request = Request(delta, mixing, loss, method, horizon, n_candidates)
+        return issue(self.evidence_, request, Deployment(assumptions=subclass_assumptions(self)))
+
+    def generalization_bound(
+        self,
+        delta: float,
+        mixing: Mixing,
+        *,
+        loss: str | Loss | None = None,
+        method: str = "best",
+        horizon: int | None = None,
+        n_candidates: int = 1,
+    ) -> float:
+        """Return the value of `certificate`, with a warning if it is indicative or vacuous."""
+        certificate = self.certificate(
+            delta, mixing, loss=loss, method=method, horizon=horizon, n_candidates=n_candidates
+        )
+        warn_if_unreliable(certificate)
+        return certificate.value
+
+    def _predict_as_measured(self, X: Matrix, places: IntArray) -> NDArray[Any]:
+        """Predict X, which holds the measured rows at `places`, as the fit predicted them."""
+        return np.asarray(self.predict(X))  # type: ignore[attr-defined]
+
+    def _fold_models(self) -> list[Any]:
+        """Return the fitted clones of the wrapped estimator, if there is one."""
+        return []
+
+    def _own_search(self) -> Search | None:
+        """Return the candidates that the estimator itself chose among, if it did."""
+        return None

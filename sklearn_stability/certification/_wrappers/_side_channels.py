@@ -1,0 +1,113 @@
+"""The ways in which later rows could reach a fold's model other than through its fold."""
+
+import warnings
+from collections.abc import Iterator
+from numbers import Integral, Number
+from typing import Any
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+
+from sklearn_stability._utils import row_count
+from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
+from sklearn_stability.certification._wrappers._contents import Contents, is_library_code
+from sklearn_stability.certification._wrappers._layers import final_step
+
+# Any other text may be the path of a model that was fitted on later rows.
+_TAKE_TEXT = ("categorical_feature", "feature_name", "eval_metric", "logging_level", "verbose")
+# Shorter arrays are taken for settings, such as a weight for each feature.
+_SHORTEST_TABLE = 50
+
+
+def side_channels(
+    estimator: Any, contents: Contents, cv: Any, params: dict[str, Any], n_rows: int
+) -> Iterator[Assumption]:
+    """Yield an assumption for everything that a fit is handed and is not known to be harmless."""
+    for name, value in params.items():
+        if not _is_harmless(name.rpartition("__")[2], value, n_rows):
+            yield Assumption(
+                f"fit_parameter:{name}",
+                FROM_DATA,
+                f"The fit parameter {name!r} is not known to be harmless: it may hold test rows, "
+                "or something that was learned from them.",
+                "Leave it out. The estimator may take validation rows from its own training rows, "
+                "and a model fitted on earlier rows may be a step inside FrozenEstimator.",
+            )
+        elif (
+            is_weight(name)
+            and row_count(value) == n_rows
+            and np.ptp(np.asarray(value, dtype=float)) > 0
+        ):
+            yield Assumption(
+                f"fit_parameter:{name}",
+                DECLARED,
+                f"No entry of {name!r} was computed from later rows, as it would be from the "
+                "errors of a model that was fitted on all rows.",
+                proviso="no row's weight was computed from later rows",
+            )
+    if not (isinstance(cv, Integral) or is_library_code(cv)):
+        yield Assumption(
+            "custom_folds",
+            DECLARED,
+            "The folds come from outside the library, and keep or drop no row for its values.",
+            proviso="the unverified folds were chosen without looking at the values",
+        )
+    if contents.fitted_models:
+        yield Assumption(
+            "fitted_part",
+            FROM_DATA,
+            f"The estimator holds a model that is already fitted ({contents.fitted_models[0]}), "
+            "which may have seen the test rows.",
+            "Make it an unfitted step, so that each fold fits its own. If it was fitted only on "
+            "earlier rows, make it a step inside FrozenEstimator.",
+        )
+    if contents.longest_table >= max(n_rows // 2, _SHORTEST_TABLE):
+        yield Assumption(
+            "held_table",
+            FROM_DATA,
+            f"The estimator holds or refers to a table of {contents.longest_table:,} rows, which "
+            "every fold sees whole, so it may hold test rows.",
+            "If it is known before each forecast is made, join it to X as columns instead.",
+        )
+    if contents.has_frozen_part:
+        yield Assumption(
+            "frozen",
+            DECLARED,
+            "A frozen part of the model was fitted only on rows before all the given ones.",
+            proviso="nothing frozen has seen these rows",
+        )
+    if contents.custom_code:
+        names = ", ".join(contents.custom_code)
+        yield Assumption(
+            "custom_code",
+            DECLARED,
+            f"The model runs code from outside scikit-learn ({names}). It knows nothing of the "
+            "series but its own training rows and the row that it predicts. No test proves that.",
+            proviso=f"the unverified code ({names}) uses only its training rows and the row that "
+            "it predicts, and refers to nothing that has changed since the fit",
+        )
+    if isinstance(final_step(estimator), FrozenEstimator):
+        warnings.warn(
+            "estimator is frozen, so no fold refits it. The certificate is false if it was fitted "
+            "on these rows; in that case pass it unfrozen.",
+            UserWarning,
+            stacklevel=4,
+        )
+
+
+def _is_harmless(name: str, value: Any, n_rows: int) -> bool:
+    if value is None or isinstance(value, Number):
+        return True
+    if isinstance(value, str):
+        return name in _TAKE_TEXT
+    if row_count(value) == n_rows:  # cut to each fold
+        return name == "groups" or is_weight(name)
+    # The names or positions of some columns.
+    return isinstance(value, list | tuple | range) and all(
+        isinstance(item, str | Integral) for item in value
+    )
+
+
+def is_weight(name: str) -> bool:
+    """Whether a fit parameter of this name weighs the rows."""
+    return "weight" in name.rpartition("__")[2]

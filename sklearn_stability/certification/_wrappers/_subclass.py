@@ -1,0 +1,24 @@
+"""A subclass may predict something other than what its parent certifies."""
+
+from typing import Any
+
+from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
+from sklearn_stability.certification._wrappers._contents import is_library_code
+
+_PREDICTING = ("predict", "decision_function", "_predict", "_combine", "_evaluate")
+
+
+def subclass_assumptions(estimator: Any) -> tuple[Assumption, ...]:
+    """Return what a certified estimator or a wrapper adds by being of a user's own class."""
+    classes, name = type(estimator).__mro__, type(estimator).__name__
+    for method in _PREDICTING:
+        owners = [owner for owner in classes if method in vars(owner)]
+        replaced = method in vars(estimator) or (owners and not is_library_code(owners[0]))
+        if replaced and any(map(is_library_code, owners)):
+            statement = f"{name} replaces its parent's {method}, and the bound is about the parent."
+            remedy = "Wrap it in CertifiedRegressor or CertifiedClassifier, which test any predict."
+            return (Assumption(f"subclass:{name}", FROM_DATA, statement, remedy),)
+    if is_library_code(estimator):
+        return ()
+    clause = f"unverified class {name} fits and predicts as its parent does"
+    return (Assumption(f"subclass:{name}", DECLARED, f"The {clause}.", proviso=f"the {clause}"),)

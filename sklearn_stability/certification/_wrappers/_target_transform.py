@@ -1,0 +1,86 @@
+"""Convert a certificate through an affine transform of the target."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sklearn_stability._utils import FloatArray
+from sklearn_stability.certificate import DECLARED, Assumption
+from sklearn_stability.certification._evidence._base import Evidence
+from sklearn_stability.certification._issue import Deployment
+from sklearn_stability.certification._wrappers._upstream import step_assumptions
+from sklearn_stability.exceptions import CertificateError
+
+_TOLERANCE = 1e-9
+
+
+def target_scale(transformer: Any, evidence: Evidence, inner: Deployment) -> Deployment:
+    """Add a fitted target transformer to a deployment, refusing one that is not affine."""
+    target = getattr(evidence, "target", None)
+    if target is None:
+        raise CertificateError("A classifier's labels cannot go through a target transform.")
+    ends = np.array([[target.low], [target.high if target.width else target.low + 1]])
+    low, high = ends * inner.target_scale + inner.target_shift + np.zeros(evidence.n_outputs)
+    line = _affine_inverse(transformer, low, high)
+    if line is None:
+        raise CertificateError(
+            f"The target transform ({type(transformer).__name__}) is not affine in each output, so "
+            "an error in its units bounds nothing in the target's. Wrap the whole "
+            "TransformedTargetRegressor in CertifiedRegressor, or drop the transform."
+        )
+    slope, intercept = line
+    factors = ", ".join(f"{abs(factor):.6g}" for factor in slope)
+    affine = Assumption(
+        "affine_target",
+        DECLARED,
+        "The target transform is affine, as it was at every point tried, and the bound is "
+        f"converted to the target's units by the factor {factors}.",
+    )
+    steps = step_assumptions([("transformer", transformer)], on_target=True)
+    return replace(
+        inner,
+        target_scale=tuple((slope * inner.target_scale).tolist()),
+        target_shift=tuple((slope * inner.target_shift + intercept).tolist()),
+        assumptions=(*steps, affine, *inner.assumptions),
+    )
+
+
+def _affine_inverse(
+    transformer: Any, low: FloatArray, high: FloatArray
+) -> tuple[FloatArray, FloatArray] | None:
+    """Return the slope and intercept of `inverse_transform`, if it and `transform` are affine.
+
+    The probes reach far outside the range: a transform that clips would hide the targets there.
+    """
+    random = np.random.default_rng(0)
+    outside = np.geomspace(1e-3, 1e3, 25)
+    places = np.concatenate(
+        [np.linspace(0, 1, 33), random.uniform(size=200), -outside, 1 + outside]
+    )
+    shuffled = np.column_stack([random.permutation(places) for _ in low])
+    probes = np.vstack([low, high, low + shuffled * (high - low)])
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            targets = _apply(transformer.inverse_transform, probes)
+            returned = _apply(transformer.transform, targets)
+            slope = (targets[1] - targets[0]) / (high - low)
+            intercept = targets[0] - slope * low
+            straight = _close(targets, slope * probes + intercept, np.abs(targets[:2]).max(axis=0))
+            # Each output is judged against its own offset, which is what rounding scales with.
+            size = np.abs(probes[:2]).max(axis=0) + np.abs(intercept / slope)
+            affine = straight and _close(returned, probes, size) and bool(np.all(slope != 0))
+    except (ValueError, ArithmeticError):  # an affine map is defined everywhere
+        return None
+    return (slope, intercept) if affine else None
+
+
+def _apply(function: Any, values: FloatArray) -> FloatArray:
+    return np.asarray(function(values.copy()), dtype=np.float64).reshape(values.shape)
+
+
+def _close(found: FloatArray, expected: FloatArray, size: FloatArray) -> bool:
+    allowed = _TOLERANCE * (np.abs(expected) + size)
+    return bool(np.all(np.isfinite(found) & (np.abs(found - expected) <= allowed)))

@@ -1,0 +1,131 @@
+"""Which steps before a certified estimator leave its guarantee whole."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sklearn.compose import ColumnTransformer, make_column_selector
+from sklearn.decomposition import SparseCoder
+from sklearn.frozen import FrozenEstimator
+from sklearn.kernel_approximation import PolynomialCountSketch, RBFSampler, SkewedChi2Sampler
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.preprocessing import (
+    OneHotEncoder,
+    OrdinalEncoder,
+    PolynomialFeatures,
+    StandardScaler,
+)
+from sklearn.utils import get_tags
+
+from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
+from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
+from sklearn_stability.certification._wrappers._row_probe import acts_on_each_row
+
+_STEP_REMEDY = (
+    "Fit it on earlier rows, skip mixing.gap() rows, and freeze it with FrozenEstimator; or wrap "
+    "the whole pipeline in CertifiedRegressor."
+)
+# TransformedTargetRegressor cannot take a FrozenEstimator.
+_TARGET_REMEDY = (
+    "Fit the scaler on earlier rows, skip mixing.gap() rows, and pass func=scaler.transform and "
+    "inverse_func=scaler.inverse_transform in place of transformer; or wrap the whole model in "
+    "CertifiedRegressor."
+)
+_FROZEN_PROVISO = "the frozen steps were fitted on independent rows"
+
+
+def step_assumptions(
+    steps: Iterable[tuple[str, Any]], *, on_target: bool = False
+) -> list[Assumption]:
+    """Return what each named transformer assumes, looking inside composite ones."""
+    assumptions = []
+    for name, step in steps:
+        if step is None or isinstance(step, str):  # "passthrough" or "drop"
+            continue
+        parts = _parts(step)
+        if parts is None:
+            assumptions += _judge(name, step, on_target)
+        else:
+            inner = ((f"{name}__{part_name}", part) for part_name, part in parts)
+            assumptions += step_assumptions(inner, on_target=on_target)
+    return assumptions
+
+
+def _parts(step: Any) -> list[tuple[str, Any]] | None:
+    if type(step) is Pipeline:
+        return list(step.steps)
+    if type(step) is FeatureUnion:
+        return list(step.transformer_list)
+    if type(step) is ColumnTransformer:
+        # A function may pick columns by their values. This one looks only at names and dtypes.
+        selectors = [columns for _, _, columns in step.transformers if callable(columns)]
+        if all(type(selector) is make_column_selector for selector in selectors):
+            return [(name, part) for name, part, _ in step.transformers_]
+    return None
+
+
+def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
+    key = f"step:{name}"
+    subject = f"The {'target transform' if on_target else 'step'} {name!r} ({type(step).__name__})"
+    if not (isinstance(step, FrozenEstimator) or _is_stateless(step)):
+        remedy = _TARGET_REMEDY if on_target else _STEP_REMEDY
+        return [Assumption(key, FROM_DATA, f"{subject} was fitted on the certified rows.", remedy)]
+    contents, found = list_contents(step), []
+    holds_fitted = contents.custom_code and contents.fitted_models  # as in func=scaler.transform
+    if contents.has_frozen_part or holds_fitted:
+        statement = (
+            f"{subject} is frozen, and was fitted on rows that are independent of the certified "
+            "ones. If they end only b rows earlier, the chance of failure grows by the mixing "
+            "coefficient at lag b + 1."
+        )
+        found.append(Assumption(key, DECLARED, statement, proviso=_FROZEN_PROVISO))
+    if contents.custom_code:
+        found.append(_judge_custom_code(key, subject, step, ", ".join(contents.custom_code)))
+    statement = f"{subject} learns nothing from the data, and acts on each row alone."
+    if type(step) in (OneHotEncoder, OrdinalEncoder, SparseCoder):
+        return [Assumption(key, DECLARED, f"{statement} Its table was fixed in advance.")]
+    return found or [Assumption(key, ENFORCED, statement)]
+
+
+def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumption:
+    """A fitted pipeline keeps no input rows, so a test may refute such a step but not clear it."""
+    verdict = acts_on_each_row(step)
+    if verdict is False:
+        return Assumption(
+            key,
+            FROM_DATA,
+            f"{subject} lets one row affect the output for another.",
+            "Make it act on each row alone, and build lags with make_lagged before the pipeline.",
+        )
+    tried = (
+        "It passed a test on made-up rows, which is no proof."
+        if verdict
+        else "This could not be tested."
+    )
+    return Assumption(
+        key,
+        DECLARED,
+        f"{subject} acts on each row alone, and holds nothing learned from these rows. {tried}",
+        proviso=f"the step {key.partition(':')[2]!r} acts on each row alone and holds nothing "
+        f"learned from these rows (its code, {code}, is unverified)",
+    )
+
+
+def _is_stateless(step: Any) -> bool:
+    kind = type(step)
+    if kind in (PolynomialFeatures, PolynomialCountSketch, SkewedChi2Sampler):
+        return True  # their fit reads only the number of features
+    if kind is RBFSampler:
+        return bool(step.gamma != "scale")
+    if kind is StandardScaler:
+        return not (step.with_mean or step.with_std)
+    if kind in (OneHotEncoder, OrdinalEncoder):
+        grouped = step.min_frequency is not None or step.max_categories is not None
+        return not (isinstance(step.categories, str) or grouped)
+    # A subclass inherits the tag even if it adds a fit of its own.
+    learned = {name for name in vars(step) if name.endswith("_")}
+    if not is_library_code(step) and hasattr(step, "get_params"):
+        settings = step.get_params(deep=False)
+        learned |= {name for name in vars(step) if name not in settings and name[0] != "_"}
+    if learned - {"n_features_in_", "feature_names_in_"}:
+        return False
+    return hasattr(step, "__sklearn_tags__") and not get_tags(step).requires_fit
