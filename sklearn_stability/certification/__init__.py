@@ -35,6 +35,10 @@ from sklearn_stability.certification._sensitivity import SLOWDOWNS, slowed_certi
 from sklearn_stability.certification._wrappers._behaviour import Recheck, recheck
 from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
 from sklearn_stability.certification._wrappers._layers import Search, final_step, layers, searches
+from sklearn_stability.certification._wrappers._row_order import (
+    clock_assumptions,
+    index_assumptions,
+)
 from sklearn_stability.certification._wrappers._side_channels import is_weight, side_channels
 
 __all__ = [

@@ -12,11 +12,13 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 
 from sklearn_stability._utils import FloatArray, Matrix, check_count, check_number
+from sklearn_stability.certificate import Assumption
 from sklearn_stability.certification import (
     CertifiedMixin,
     KernelEvidence,
     KernelFit,
     RegressorEvidence,
+    index_assumptions,
 )
 from sklearn_stability.estimators._inputs import all_or_nothing, validate_features, validate_weights
 from sklearn_stability.kernels import Gram, Kernel, KernelLimits, kernel_limits
@@ -40,6 +42,7 @@ class Problem:
     limits: KernelLimits
     resources: Resources
     disorder: str
+    of_index: tuple[Assumption, ...]
 
     @property
     def total_weight(self) -> float:
@@ -115,7 +118,7 @@ class KernelModel(CertifiedMixin, BaseEstimator):
         if self.n_components is not None:
             check_count(self.n_components, "n_components")
         resources = Resources(self.memory_budget, self.n_jobs, bool(self.verbose))
-        out_of_order = disorder(X, y)
+        order = disorder(X, y), index_assumptions(X, y)
         X = validate_features(self, X, reset=True)
         weights = validate_weights(sample_weight, X.shape[0])
         y, weights, target, centre = self._read_target(y, X.shape[0], weights)
@@ -124,7 +127,7 @@ class KernelModel(CertifiedMixin, BaseEstimator):
             X = X.toarray()
         gram = Gram(kernel, X)
         limits = kernel_limits(gram, self.kappa, self.x_norm_max)
-        return Problem(gram, y, weights, target, centre, limits, resources, out_of_order)
+        return Problem(gram, y, weights, target, centre, limits, resources, *order)
 
     def _checked_lam(self, rival: str, rival_is_default: bool) -> float | None:
         """Return `lam`, refusing it if the parameter that it replaces is set too."""
@@ -162,6 +165,7 @@ class KernelModel(CertifiedMixin, BaseEstimator):
             gamma_from_data=self._reads_gamma(),
             singular=solution.singular,
             disorder=problem.disorder,
+            of_index=problem.of_index,
         )
 
     def _reads_gamma(self) -> bool:

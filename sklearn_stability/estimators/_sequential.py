@@ -32,6 +32,7 @@ from sklearn_stability.certification import (
     SequentialClassifierEvidence,
     SequentialEvidence,
     SequentialRegressorEvidence,
+    clock_assumptions,
     final_step,
     list_contents,
     recheck,
@@ -101,7 +102,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
             "total_rows": len(y),
             "test_rows": self.oof_indices_,
             "lags": tuple(fold.lags for fold in folds),
-            "side_channels": (checked.assumption, *channels),
+            "side_channels": (*clock_assumptions(times), checked.assumption, *channels),
         }
         return record, raw, checked
 

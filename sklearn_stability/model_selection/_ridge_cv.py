@@ -39,6 +39,7 @@ from sklearn_stability.losses import Loss, make_loss
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.model_selection._path import certify_path, check_lams
 from sklearn_stability.model_selection._split import GapTimeSeriesSplit
+from sklearn_stability.timeseries import ordered_times
 
 
 @stored
@@ -155,6 +156,8 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
         with all_or_nothing(self):
             lams, ridge = check_lams(self.lams), self._ridge()
             if check_option(self.criterion, "criterion", ("cv", "bound")) == "bound":
+                if groups is not None:
+                    ordered_times(X, y, groups)
                 request = Request(self.delta, check_mixing(self.mixing), self.loss)
                 models = fit_path(ridge, X, y, lams, sample_weight)
                 path = certify_path(models, lams, request, n_jobs=self.n_jobs, verbose=self.verbose)

@@ -1,5 +1,6 @@
 """What a pandas index and a table's date columns say about time."""
 
+import datetime as dt
 import re
 from typing import Any
 
@@ -16,6 +17,7 @@ _TIME_NAME = re.compile(
     r"quarter|qtr|month|week|weekday|day|hour|minute|second)s?(?:[_ ](?:id|idx|index|no|number))?"
 )
 _PART_OF_YEAR = re.compile(rf"{'|'.join(MONTHS)}|q[1-4]")
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d")
 _EARLIEST_YEAR, _LATEST_YEAR = 1600, 2100
 
 
@@ -86,6 +88,11 @@ def doubt_about_index(X: Matrix) -> str:
             "the time, so the rows may be several series stacked one after another."
         )
     for level in levels:
+        if len(levels) == 1 and _may_be_dates(level):
+            return (
+                f"The index may hold times, such as {level[0]!r}, in a form that could not be "
+                "read. Parse it with pandas.to_datetime."
+            )
         numbers = _numbers(level)
         in_question = len(levels) == 1 or level.is_unique
         if in_question and numbers is not None and np.any(numbers[1:] < numbers[:-1]):
@@ -133,6 +140,15 @@ def _date_columns(X: Matrix) -> list[tuple[Any, Any]]:
             if dtype.is_temporal() or looks_like_dates(sample.to_list()):
                 found.append((name, column.to_native()))
     return found
+
+
+def _may_be_dates(level: Any) -> bool:
+    labels = [level[row] for row in sample_rows(len(level))]
+    return all(
+        isinstance(label, dt.time)
+        or (isinstance(label, str) and _YEAR.search(label) and sum(map(str.isdigit, label)) >= 7)
+        for label in labels
+    )
 
 
 def _is_one_date(levels: list[Any]) -> bool:

@@ -64,7 +64,8 @@ def make_lagged(
     The row whose target is ``series[t]`` is forecast from the origin ``t - horizon``. Its lag
     ``k`` is the value ``k - 1`` steps before the origin, so lag 1 is the latest value known. With
     lags up to ``d``, a row spans ``d + horizon`` steps, and the mixing rate of the rows is
-    ``mixing.windowed(d, horizon)``.
+    ``mixing.windowed(d, horizon)``. A rate counts rows, so with ``s`` series in the index, a
+    dependence of ``k`` steps after windowing is ``MDependent(s * k + s - 1)``.
 
     Parameters
     ----------

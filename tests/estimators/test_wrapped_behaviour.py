@@ -29,6 +29,7 @@ from sklearn_stability import (
     CertificateWarning,
     CertifiedClassifier,
     CertifiedKernelRidge,
+    CertifiedKernelRidgeCV,
     CertifiedRegressor,
     GapTimeSeriesSplit,
     backtest,
@@ -401,3 +402,32 @@ def test_a_fit_parameter_is_not_overwritten_and_dropped_rows_are_named():
     with pytest.raises(ValueError, match="299 predictions for 300 rows"):
         wrap(lambda d: d.dropna(), Ridge()).fit(holed, TARGET)
     assert certificate_of(wrap(SimpleImputer(), Ridge()), holed).status == "certified"
+
+
+def test_a_kernel_model_notices_rows_that_are_newest_first():
+    ridge = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1))
+    newest_first = NOISE[:300][::-1]
+    backwards = certificate_of(ridge, newest_first.shift(1)[1:].to_frame(), newest_first[1:])
+    assert certificate_of(ridge, LAGS[:300][::-1], TARGET[:300][::-1]).status == "certified"
+    assert (backwards.status, "Sort the table" in str(backwards)) == ("indicative", True)
+    assert "earlier values" not in certificate_of(ridge, LAGS[:300], TARGET[:300]).claim
+    order = np.random.default_rng(0).permutation(300)
+    shuffled = certificate_of(ridge, LAGS.iloc[order], TARGET.iloc[order])
+    assert (shuffled.status, "only earlier values" in shuffled.claim) == ("certified", True)
+    search = CertifiedKernelRidgeCV(criterion="bound", mixing=RATE, y_range=(0, 1))
+    with pytest.raises(ValueError, match="time order"):
+        search.fit(LAGS[:99].to_numpy(), TARGET[:99].to_numpy(), groups=LAGS.index[:99][::-1])
+
+
+def test_the_claim_says_what_the_clock_could_not_settle():
+    assert "unchecked" not in certificate_of(wrap(Ridge())).claim
+    X, y = LAGS.to_numpy(), TARGET.to_numpy()
+    assert "unchecked, as no times" in certificate_of(wrap(Ridge()), X, y).claim
+    panel = certificate_of(wrap(Ridge()), X, y, groups=np.arange(2000) // 4)
+    assert "up to 4 share one time" in panel.claim
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H", "%Y%m%d%H%M", "%H:%M %d/%m/%Y", "%c", "%d%b%Y:%X"])
+def test_dates_that_cannot_be_read_are_not_passed_over(form):
+    with pytest.warns(UserWarning, match="may hold times"):
+        make_lagged(NOISE.set_axis(NOISE.index.strftime(form))[::-1], 2)

@@ -37,6 +37,8 @@ class KernelFit:
     #: How a time index shows that the rows are out of order, or empty.
     disorder: str
     n_searched: int = 1
+    #: What a time index adds to the claim.
+    of_index: tuple[Assumption, ...] = ()
 
     @property
     def gram(self) -> Gram:
@@ -60,7 +62,7 @@ class KernelFit:
                 "With alpha=0 the model is not regularised, and its coefficients may be mere "
                 f"rounding noise. Set alpha or lam above 0, or {_ANY_MODEL}."
             )
-        return (self._kernel_assumption(), *self._gamma_assumption())
+        return (self._kernel_assumption(), *self._gamma_assumption(), *self.of_index)
 
     def check_kernel(self) -> None:
         """Refuse a kernel that the training rows show not to be positive semi-definite."""

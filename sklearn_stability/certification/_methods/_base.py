@@ -17,7 +17,7 @@ from sklearn_stability.mixing import Mixing
 TIME_ORDER = Assumption(
     "time_order",
     DECLARED,
-    "The rows are in time order. Their times were checked, if they came with any.",
+    "The rows are in time order. Any times that reached the model were checked.",
     proviso="it was given in time order",
 )
 

@@ -49,8 +49,10 @@ class Sequential(Method):
         return isinstance(evidence, SequentialEvidence)
 
     def assumptions(self, evidence: SequentialEvidence) -> tuple[Assumption, ...]:
-        rechecked = any(item.name == _NOT_RECHECKED.name for item in evidence.side_channels)
-        return (*_FOLD_ASSUMPTIONS, *evidence.side_channels, *[_NOT_RECHECKED] * (not rechecked))
+        # What the fit found out replaces the general statement of the same name.
+        found = {item.name for item in evidence.side_channels}
+        general = [item for item in (*_FOLD_ASSUMPTIONS, _NOT_RECHECKED) if item.name not in found]
+        return (*general, *evidence.side_channels)
 
     def bound(self, evidence: SequentialEvidence, question: Question) -> Bound:
         loss = question.loss
