@@ -66,8 +66,7 @@ class Assumption:
     def __post_init__(self) -> None:
         check_option(self.standing, "standing", (ENFORCED, DECLARED, FROM_DATA))
 
-    def __repr__(self) -> str:
-        return printable_repr(self)
+    __repr__ = printable_repr
 
 
 @stored

@@ -24,22 +24,8 @@ def run_parallel(
 ) -> list[Result]:
     """Call `function` on each tuple of arguments, without oversubscribing the cores.
 
-    Parameters
-    ----------
-    function : callable
-    argument_tuples : iterable of tuples
-    n_jobs : int or None
-        As in joblib. None means one, unless `joblib.parallel_config` says otherwise; its back end
-        is used too.
-    verbose : bool, default=False
-        Whether to show a progress bar.
-    description : str, default=""
-        The bar's label.
-
-    Returns
-    -------
-    list
-        The results, in order.
+    The results are in order. `n_jobs=None` means one, unless `joblib.parallel_config` says
+    otherwise; its back end is used too. `verbose` shows a bar labelled `description`.
 
     Examples
     --------
@@ -55,22 +41,15 @@ def run_parallel(
     return results
 
 
-def worker_count(n_jobs: int | None) -> int:
-    """Return how many tasks joblib would run at once."""
-    backend, configured = get_active_backend()
-    if n_jobs is None:
-        n_jobs = backend.default_n_jobs if configured is None else configured
-    return int(effective_n_jobs(n_jobs))
-
-
 def iterate_parallel(
     function: Callable[..., Result], tasks: list[tuple[Any, ...]], n_jobs: int | None
 ) -> Iterator[Result]:
     """Yield the results of `run_parallel` in order, as they arrive."""
-    if worker_count(n_jobs) == 1:
+    backend, configured = get_active_backend()
+    default = backend.default_n_jobs if configured is None else configured
+    if effective_n_jobs(default if n_jobs is None else n_jobs) == 1:
         yield from (function(*task) for task in tasks)
         return
-    backend, _ = get_active_backend()
     start_method = multiprocessing.get_start_method(allow_none=True)
     parallel = Parallel(
         n_jobs=n_jobs, return_as="generator" if backend.supports_return_generator else "list"

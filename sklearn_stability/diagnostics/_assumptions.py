@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sklearn_stability._utils import Matrix, check_finite_array, check_number, count_rows
-from sklearn_stability.certification import certify, observed_losses, unwrap
+from sklearn_stability.certification import Request, observed_losses, unwrap
 from sklearn_stability.diagnostics._conflicts import (
     jump_conflict,
     jump_note,
@@ -73,15 +73,7 @@ def check_assumptions(
     """
     level = check_number(level, "level", above=0, below=1)
     estimator = unwrap(estimator, loss)
-    certificate = certify(
-        estimator,
-        delta,
-        mixing,
-        loss=loss,
-        method=method,
-        horizon=horizon,
-        n_candidates=n_candidates,
-    )
+    certificate = estimator.certificate(Request(delta, mixing, loss, method, horizon, n_candidates))
     fitted = FittedRows(estimator, loss)
     measured = fitted.measured
     targets = read_targets(y, count_rows(X), fitted.loss)

@@ -117,27 +117,18 @@ class BacktestResult:
     def to_dict(self) -> dict[str, Any]:
         """Return the origins as plain data."""
         origins = [asdict(o) | {"certificate": o.certificate.to_dict()} for o in self.origins]
-        subject = {
-            "format_version": format_version("back-test"),
-            "estimator": self.estimator,
-            "n_rows": self.n_rows,
-        }
-        return subject | {"n_breaches": self.n_breaches, "origins": origins}
+        header = {"format_version": format_version("back-test"), "estimator": self.estimator}
+        return header | {"n_rows": self.n_rows, "n_breaches": self.n_breaches, "origins": origins}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "BacktestResult":
         """Undo `to_dict`."""
         data = migrate("back-test", data, data.get("format_version", 1))
-        return cls(
-            tuple(
-                BacktestOrigin(
-                    **{**item, "certificate": Certificate.from_dict(item["certificate"])}
-                )
-                for item in data["origins"]
-            ),
-            data["estimator"],
-            data["n_rows"],
+        origins = tuple(
+            BacktestOrigin(**{**item, "certificate": Certificate.from_dict(item["certificate"])})
+            for item in data["origins"]
         )
+        return cls(origins, data["estimator"], data["n_rows"])
 
 
 def backtest(

@@ -68,8 +68,7 @@ class Finding:
     def __str__(self) -> str:
         return printable(describe_finding(self))
 
-    def __repr__(self) -> str:
-        return printable_repr(self)
+    __repr__ = printable_repr
 
 
 def describe_finding(finding: Finding) -> str:
@@ -130,8 +129,7 @@ class AssumptionChecks:
         lines += [f"[{REFUTED}] {conflict}" for conflict in self.conflicts]
         return printable("\n".join([*lines, *self.notes, CANNOT_PROVE]))
 
-    def __repr__(self) -> str:
-        return printable_repr(self)
+    __repr__ = printable_repr
 
     def to_dict(self) -> dict[str, Any]:
         """Return the findings as plain data."""

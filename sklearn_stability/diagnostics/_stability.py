@@ -102,8 +102,7 @@ class MeasuredStability:
         )
         return printable("\n".join([*lines, proved]))
 
-    def __repr__(self) -> str:
-        return printable_repr(self)
+    __repr__ = printable_repr
 
 
 def measure_stability(

@@ -18,14 +18,8 @@ def variance_inflation(
     leaves only the lags q, 2q, ... within each part, and costs a factor q. The best q is taken, so
     `MDependent(k)` gives k + 1, which a coin flip repeated k + 1 times attains.
 
-    Parameters
-    ----------
-    betas : ndarray of shape (n_rows,)
-        The declared β at lags 1, 2, ...
-    relative_variance : float
-        Var(x) over the square of its range.
-    shifts : int or ndarray of int
-        For an x that spans this many further rows, as the product of two rows does.
+    `betas` is the declared β at lags 1, 2, ..., and `relative_variance` is Var(x) over the square
+    of its range. `shifts` is how many further rows x spans, as the product of two rows does.
     """
     correlations = np.minimum(betas / (2 * relative_variance), 1.0)
     # The first negligible lag is where an m-dependent rate is best split.

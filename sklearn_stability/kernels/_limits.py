@@ -21,23 +21,15 @@ _ROUNDING = 1 + 1e-6
 @stored
 @dataclass(frozen=True)
 class KernelLimits:
-    """The facts about a kernel that the theorems need.
+    """The facts about a kernel that the theorems need."""
 
-    Attributes
-    ----------
-    kappa : float
-        κ, with K(x, x) ≤ κ², the kernel's offset included. Infinite for an indefinite kernel.
-    kappa_source : {"kernel", "x_norm_max", "kappa", "data"}
-        Where κ came from.
-    proved_semidefinite : bool
-        False if the user must vouch for it.
-    indefinite : str
-        Why the kernel is not positive semi-definite, or empty.
-    """
-
+    #: κ, with K(x, x) ≤ κ², the kernel's offset included. Infinite for an indefinite kernel.
     kappa: float
+    #: Where κ came from: "kernel", "x_norm_max", "kappa" or "data".
     kappa_source: str
+    #: False if the user must vouch for it.
     proved_semidefinite: bool
+    #: Why the kernel is not positive semi-definite, or empty.
     indefinite: str = ""
 
 

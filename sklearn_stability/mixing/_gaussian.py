@@ -41,9 +41,7 @@ class GaussianARMixing(Mixing):
         _whitener(coefficients)
         self._store(coefficients=tuple(coefficients.tolist()))
 
-    @property
-    def is_phi_mixing(self) -> bool:
-        return False
+    is_phi_mixing = False
 
     def _beta(self, lags: IntArray) -> FloatArray:
         coefficients = np.trim_zeros(np.array(self.coefficients), "b")

@@ -60,9 +60,7 @@ class MarkovMixing(Mixing):
         _recurrent_part(matrix)
         self._store(transition_matrix=tuple(map(tuple, matrix.tolist())))
 
-    @property
-    def is_phi_mixing(self) -> bool:
-        return True
+    is_phi_mixing = True
 
     def _phi(self, lags: IntArray) -> FloatArray:
         deviation, _ = _deviation(tuple(map(tuple, self.transition_matrix)))

@@ -40,9 +40,7 @@ def _decayed(scale: float, decay: FloatArray) -> FloatArray:
 class IID(Mixing):
     """Independent rows: every coefficient is 0."""
 
-    @property
-    def is_phi_mixing(self) -> bool:
-        return True
+    is_phi_mixing = True
 
     def _beta(self, lags: IntArray) -> FloatArray:
         return np.zeros(lags.shape)
@@ -69,9 +67,7 @@ class MDependent(Mixing):
     def __post_init__(self) -> None:
         self._store(k=check_count(self.k, "k", at_least=0))
 
-    @property
-    def is_phi_mixing(self) -> bool:
-        return True
+    is_phi_mixing = True
 
     def _beta(self, lags: IntArray) -> FloatArray:
         return (lags <= self.k).astype(np.float64)

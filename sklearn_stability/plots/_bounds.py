@@ -11,17 +11,8 @@ from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import certify
 from sklearn_stability.mixing import Mixing
 from sklearn_stability.model_selection import BoundPath, bound_path
-from sklearn_stability.plots._display import (
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PINK,
-    RED,
-    Display,
-    bound_label,
-    draw_cap,
-)
+from sklearn_stability.plots._colours import BLUE, GREEN, GREY, ORANGE, PINK, RED
+from sklearn_stability.plots._display import Display, bound_label, draw_cap
 
 
 class BoundPathDisplay(Display):

@@ -1,6 +1,7 @@
 """The declared mixing rate: against the data, and what the bound owes to it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import cycle
 from typing import Any
 
@@ -13,18 +14,11 @@ from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import SLOWDOWNS, slowed_certificates
 from sklearn_stability.diagnostics import ESTIMATE_METHODS, AssumptionChecks, estimate_mixing
 from sklearn_stability.mixing import Mixing, check_mixing
-from sklearn_stability.plots._display import (
-    BLUE,
-    GREEN,
-    ORANGE,
-    PINK,
-    RED,
-    Display,
-    bound_label,
-    scale_losses,
-)
+from sklearn_stability.plots._colours import BLUE, GREEN, ORANGE, PINK, RED
+from sklearn_stability.plots._display import Display, bound_label, scale_losses
 
 
+@dataclass(eq=False, repr=False)
 class SensitivityDisplay(Display):
     """The bound, had the dependence been declared to last longer or less long.
 
@@ -49,16 +43,9 @@ class SensitivityDisplay(Display):
     True
     """
 
-    def __init__(
-        self,
-        slowdowns: Sequence[float],
-        certificates: Sequence[Certificate],
-        *,
-        limit: float | None = None,
-    ) -> None:
-        self.slowdowns = slowdowns
-        self.certificates = certificates
-        self.limit = limit
+    slowdowns: Sequence[float]
+    certificates: Sequence[Certificate]
+    limit: float | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_estimator(
@@ -95,6 +82,7 @@ class SensitivityDisplay(Display):
         ax.set_xticks([], minor=True)
 
 
+@dataclass(eq=False, repr=False)
 class MixingDisplay(Display):
     """The declared β at each lag, beside what the data show.
 
@@ -115,18 +103,10 @@ class MixingDisplay(Display):
     ['gaussian_ar', 'histogram', 'markov']
     """
 
-    def __init__(
-        self,
-        lags: ArrayLike,
-        declared: ArrayLike,
-        estimates: Mapping[str, ArrayLike],
-        *,
-        at_least: ArrayLike | None = None,
-    ) -> None:
-        self.lags = lags
-        self.declared = declared
-        self.estimates = estimates
-        self.at_least = at_least
+    lags: ArrayLike
+    declared: ArrayLike
+    estimates: Mapping[str, ArrayLike]
+    at_least: ArrayLike | None = field(default=None, kw_only=True)
 
     @classmethod
     def from_series(

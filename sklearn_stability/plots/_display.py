@@ -5,16 +5,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from sklearn_stability.certificate import Certificate
-
-# Okabe and Ito's colours, which stay apart for readers with any common colour blindness.
-BLUE, ORANGE, GREEN, RED, PINK, GREY = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#d55e00",
-    "#cc79a7",
-    "#666666",
-)
+from sklearn_stability.plots._colours import GREY
 
 Drawn = TypeVar("Drawn", bound="Display")
 

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from sklearn.model_selection import check_cv
 
 from sklearn_stability._utils import IntArray, Matrix, count_rows
-from sklearn_stability.plots._display import BLUE, ORANGE, Display
+from sklearn_stability.plots._colours import BLUE, ORANGE
+from sklearn_stability.plots._display import Display
 
 # More bars than this in one fold would be thinner than a pixel.
 _MOST_BARS = 2000

@@ -7,16 +7,8 @@ import numpy as np
 from sklearn_stability._utils import Matrix
 from sklearn_stability.diagnostics import AssumptionChecks, BacktestResult, Finding, backtest
 from sklearn_stability.mixing import Mixing
-from sklearn_stability.plots._display import (
-    BLUE,
-    GREEN,
-    GREY,
-    RED,
-    Display,
-    bound_label,
-    label_positions,
-    scale_losses,
-)
+from sklearn_stability.plots._colours import BLUE, GREEN, GREY, RED
+from sklearn_stability.plots._display import Display, bound_label, label_positions, scale_losses
 
 
 class BacktestDisplay(Display):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from sklearn_stability.plots import Display
 
@@ -14,25 +13,21 @@ class Banner:
     tone: str
     headline: str
     text: str
-    kind: ClassVar[str] = "banner"
 
 
 @dataclass(frozen=True)
 class Heading:
     text: str
-    kind: ClassVar[str] = "heading"
 
 
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    kind: ClassVar[str] = "paragraph"
 
 
 @dataclass(frozen=True)
 class Bullets:
     items: Sequence[str]
-    kind: ClassVar[str] = "bullets"
 
 
 @dataclass(frozen=True)
@@ -44,7 +39,6 @@ class Table:
     rows: Sequence[Sequence[str]]
     #: The positions of the rows that stand out.
     marked: Sequence[int] = ()
-    kind: ClassVar[str] = "table"
 
 
 @dataclass(frozen=True)
@@ -53,14 +47,6 @@ class Plot:
 
     display: Display
     caption: str
-    kind: ClassVar[str] = "plot"
 
 
 Block = Banner | Heading | Paragraph | Bullets | Table | Plot
-
-
-@dataclass(frozen=True)
-class Section:
-    #: Empty for the opening.
-    title: str
-    blocks: Sequence[Block]

@@ -1,7 +1,6 @@
 """Gather everything that a report says."""
 
 import datetime as dt
-from collections.abc import Mapping
 from typing import Any
 
 from sklearn_stability._utils import Matrix, check_number, count_rows
@@ -103,6 +102,8 @@ def model_report(
             "rows, in the same order. To examine later rows, use check_assumptions."
         )
     clock = Clock.read(len(targets), times, X, y)
+    # Leave-block-out's gap does not depend on δ, so these reuse its refits.
+    deltas = sorted({*_DELTAS, certificate.delta}, reverse=True)
     return ModelReport(
         title=title or "Model report",
         created=dt.datetime.now(dt.timezone.utc).isoformat(timespec="seconds"),
@@ -114,7 +115,7 @@ def model_report(
         backtest=backtest,
         baselines=measure_baselines(fitted, X, y, targets, clock, last_value),
         advice=tuple(advise(estimator, certificate, mixing, limit, options)),
-        by_delta=_by_delta(estimator, certificate, mixing, options),
+        by_delta=tuple(certify(estimator, other, mixing, **options) for other in deltas),
         slowdowns=SLOWDOWNS,
         by_slowdown=tuple(slowed_certificates(estimator, delta, mixing, SLOWDOWNS, options)),
         selection=tuple(describe_selection(estimator)),
@@ -122,14 +123,6 @@ def model_report(
         steps=tuple(describe_steps(estimator)),
         versions=library_versions(),
     )
-
-
-def _by_delta(
-    estimator: Any, certificate: Certificate, mixing: Mixing, options: Mapping[str, Any]
-) -> tuple[Certificate, ...]:
-    # Leave-block-out's gap does not depend on δ, so these reuse its refits.
-    deltas = sorted({*_DELTAS, certificate.delta}, reverse=True)
-    return tuple(certify(estimator, delta, mixing, **options) for delta in deltas)
 
 
 def _check_backtest(backtest: object, certificate: Certificate) -> None:

@@ -3,15 +3,9 @@
 from dataclasses import replace
 
 from sklearn_stability._utils import format_amount, format_bound
-from sklearn_stability.certificate import DECLARED, Assumption, Certificate
+from sklearn_stability.certificate import DECLARED, Assumption
 from sklearn_stability.certification import measured_label, method_named
-from sklearn_stability.diagnostics import (
-    CANNOT_PROVE,
-    CHECKS_OF,
-    NOT_TESTED,
-    AssumptionChecks,
-    describe_untested,
-)
+from sklearn_stability.diagnostics import CANNOT_PROVE, CHECKS_OF, NOT_TESTED, describe_untested
 from sklearn_stability.plots import DriftDisplay, MixingDisplay
 from sklearn_stability.report._blocks import Banner, Block, Bullets, Heading, Paragraph, Plot, Table
 from sklearn_stability.report._content import ReportContent
@@ -141,7 +135,7 @@ def assumptions(report: ReportContent) -> list[Block]:
             f"{100 * checks.level:g}% chance of a false alarm. {' '.join(checks.notes)}"
         ),
         Table(("Test", "Verdict", "p", "Finding"), "wwnt", tests, refuted),
-        *_plots(checks, report.certificate),
+        *_plots(report),
     ]
 
 
@@ -167,7 +161,8 @@ def _p_value(p_value: float | None) -> str:
     return "< 0.001" if p_value < 0.001 else format_bound(p_value, 2)
 
 
-def _plots(checks: AssumptionChecks, certificate: Certificate) -> list[Block]:
+def _plots(report: ReportContent) -> list[Block]:
+    checks, certificate = report.checks, report.certificate
     plots: list[Block] = []
     tested = [f for f in checks.findings if f.check == "dependence" and f.verdict != NOT_TESTED]
     # The series and the rows have different declared rates, and a plot has room for one.

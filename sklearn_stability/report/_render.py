@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sklearn_stability.plots import Display
-from sklearn_stability.report._blocks import Section
+from sklearn_stability.report._sections import Section
 
 # Underscores inside a word are harmless, and common in names.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -32,13 +32,15 @@ def _templates(**options: Any) -> Any:
     # Imported here to keep it out of the start-up of every worker process.
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    return Environment(
+    templates = Environment(
         loader=PackageLoader("sklearn_stability.report"),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         **options,
     )
+    templates.filters["kind"] = lambda block: type(block).__name__.lower()
+    return templates
 
 
 def _escape_markdown(value: object) -> str:

@@ -1,6 +1,7 @@
 """What a report says, section by section, from its stored values alone."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from sklearn_stability._utils import format_amount, format_bound, format_confidence
@@ -8,20 +9,19 @@ from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import method_named
 from sklearn_stability.diagnostics import BacktestResult
 from sklearn_stability.plots import BacktestDisplay, SensitivityDisplay
-from sklearn_stability.report._blocks import (
-    Block,
-    Bullets,
-    Heading,
-    Paragraph,
-    Plot,
-    Section,
-    Table,
-)
+from sklearn_stability.report._blocks import Block, Bullets, Heading, Paragraph, Plot, Table
 from sklearn_stability.report._content import ReportContent
 from sklearn_stability.report._opening import assumptions, comparison, opening
 from sklearn_stability.report._working import working
 
 _MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Section:
+    #: Empty for the opening.
+    title: str
+    blocks: Sequence[Block]
 
 
 def write_sections(report: ReportContent) -> list[Section]:

@@ -18,20 +18,13 @@ _REFIT_BATCH = 32
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """The leave-block-out values of h, and how inexact the worst of the fits may be.
+    """The leave-block-out values of h, and how inexact the worst of the fits may be."""
 
-    Attributes
-    ----------
-    outputs : ndarray of shape (m,)
-        At each row, the h that was fitted without that row's block.
-    duality_gap : float
-        The largest gap, for the objective with the full sample's factor 1/m.
-    largest_mass : float
-        The largest Σ|coef|·√K(x, x), which sets how far rounding can move h.
-    """
-
+    #: At each row, the h that was fitted without that row's block.
     outputs: FloatArray
+    #: The largest gap, for the objective with the full sample's factor 1/m.
     duality_gap: float
+    #: The largest Σ|coef|·√K(x, x), which sets how far rounding can move h.
     largest_mass: float
 
 

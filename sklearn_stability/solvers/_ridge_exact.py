@@ -69,10 +69,8 @@ class _System:
         self.room = resources.floats - _VECTORS * self.y.size
         self.coef, self.fitted = np.zeros(self.y.shape), np.zeros(self.y.shape)
         self.steps = np.zeros(penalties.size, np.int64)
-        self.converged, self.singular = (
-            np.ones(penalties.size, bool),
-            np.zeros(penalties.size, bool),
-        )
+        self.converged = np.ones(penalties.size, bool)
+        self.singular = np.zeros(penalties.size, bool)
         self.routes = np.full(penalties.size, "", object)
 
     def residual(self, columns: IntArray) -> FloatArray:

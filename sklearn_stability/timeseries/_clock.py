@@ -46,9 +46,7 @@ class Clock:
                 return cls(values, positions, source.freqstr)
             if step and (opening := opening_steps(local)) is not None:
                 return cls(values, opening, step.strip("'") + " in opening hours")
-        if not step:
-            return cls(values, positions)
-        if n_rows < _SPARSEST_GRID * steps[-1]:
+        if not step or n_rows < _SPARSEST_GRID * steps[-1]:
             return cls(values, positions)
         return cls(values, steps, step.strip("'"))
 
