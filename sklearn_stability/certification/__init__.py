@@ -6,7 +6,7 @@ from sklearn_stability.certification._comparator import fit_comparator, read_com
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._classifier import ClassifierEvidence
 from sklearn_stability.certification._evidence._kernel import KernelEvidence
-from sklearn_stability.certification._evidence._kernel_fit import KernelFit
+from sklearn_stability.certification._evidence._kernel_fit import KernelFit, Recipe
 from sklearn_stability.certification._evidence._regressor import RegressorEvidence
 from sklearn_stability.certification._evidence._sequential import (
     SequentialClassifierEvidence,
@@ -35,10 +35,7 @@ from sklearn_stability.certification._sensitivity import SLOWDOWNS, slowed_certi
 from sklearn_stability.certification._wrappers._behaviour import Recheck, recheck
 from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
 from sklearn_stability.certification._wrappers._layers import Search, final_step, layers, searches
-from sklearn_stability.certification._wrappers._row_order import (
-    clock_assumptions,
-    index_assumptions,
-)
+from sklearn_stability.certification._wrappers._row_order import RowOrder, clock_assumptions
 from sklearn_stability.certification._wrappers._side_channels import is_weight, side_channels
 
 __all__ = [

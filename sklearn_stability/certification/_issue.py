@@ -97,7 +97,7 @@ def issue(
     refusals: dict[str, CertificateError] = {}
     for method in premises:
         delta, bound = (
-            request.delta * shares[method] / evidence.n_outputs,
+            request.delta * evidence.centre_share * shares[method] / evidence.n_outputs,
             method_named(method).bound,
         )
         questions = [
@@ -126,8 +126,10 @@ def issue(
         "target_shift": deployment.target_shift,
         "refused": {name: str(error) for name, error in refusals.items()},
     }
-    if len(set(shares.values())) > 1:
-        parameters["method_share"] = shares[method]
+    if len(set(shares.values())) > 1 or evidence.centre_share < 1:
+        parameters["method_share"] = shares[method] * evidence.centre_share
+    if evidence.centre_share < 1:
+        parameters["centre_share"] = evidence.centre_share
     return Certificate(
         value=best.value,
         delta=request.delta,

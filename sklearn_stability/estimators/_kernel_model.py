@@ -12,19 +12,18 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 
 from sklearn_stability._utils import FloatArray, Matrix, check_count, check_number
-from sklearn_stability.certificate import Assumption
 from sklearn_stability.certification import (
     CertifiedMixin,
     KernelEvidence,
     KernelFit,
+    Recipe,
     RegressorEvidence,
-    index_assumptions,
+    RowOrder,
 )
 from sklearn_stability.estimators._inputs import all_or_nothing, validate_features, validate_weights
 from sklearn_stability.kernels import Gram, Kernel, KernelLimits, kernel_limits
 from sklearn_stability.solvers import Resources, Solution
 from sklearn_stability.target import TargetRange
-from sklearn_stability.timeseries import disorder
 
 Model = TypeVar("Model", bound="KernelModel")
 
@@ -41,12 +40,13 @@ class Problem:
     centre: float
     limits: KernelLimits
     resources: Resources
-    disorder: str
-    of_index: tuple[Assumption, ...]
+    order: RowOrder
+    #: The share of δ that is left after paying for the choice of `centre`.
+    centre_share: float = 1.0
 
     @property
     def total_weight(self) -> float:
-        """What m becomes with weights."""
+        """Sum of the sample weights."""
         return float(len(self.y) if self.weights is None else self.weights.sum())
 
     @property
@@ -118,7 +118,7 @@ class KernelModel(CertifiedMixin, BaseEstimator):
         if self.n_components is not None:
             check_count(self.n_components, "n_components")
         resources = Resources(self.memory_budget, self.n_jobs, bool(self.verbose))
-        order = disorder(X, y), index_assumptions(X, y)
+        order = RowOrder.read(X, y)
         X = validate_features(self, X, reset=True)
         weights = validate_weights(sample_weight, X.shape[0])
         y, weights, target, centre = self._read_target(y, X.shape[0], weights)
@@ -127,7 +127,7 @@ class KernelModel(CertifiedMixin, BaseEstimator):
             X = X.toarray()
         gram = Gram(kernel, X)
         limits = kernel_limits(gram, self.kappa, self.x_norm_max)
-        return Problem(gram, y, weights, target, centre, limits, resources, *order)
+        return Problem(gram, y, weights, target, centre, limits, resources, order)
 
     def _checked_lam(self, rival: str, rival_is_default: bool) -> float | None:
         """Return `lam`, refusing it if the parameter that it replaces is set too."""
@@ -153,19 +153,24 @@ class KernelModel(CertifiedMixin, BaseEstimator):
         kernel, n_rows = problem.gram.kernel, problem.gram.n_rows
         coef = solution.coef.reshape(n_rows, -1).copy()  # apart from the public attributes
         gaps = np.where(np.isnan(solution.duality_gap), math.inf, solution.duality_gap)
+        lam = np.broadcast_to(lam, coef.shape[1]).copy()
+        unweighted = problem.total_weight / n_rows if self.lam is None else 1.0
+        limits = getattr(self, "tol", 1e-3), getattr(self, "max_iter", -1)
         return KernelFit(
             kernel=kernel,
             X=problem.gram.X,
             coef=coef,
             outputs=solution.fitted.reshape(coef.shape),
-            lam=np.broadcast_to(lam, coef.shape[1]).copy(),
+            lam=lam,
             duality_gap=gaps,
             limits=problem.limits,
             unstable=self._why_unstable(problem),
             gamma_from_data=self._reads_gamma(),
             singular=solution.singular,
-            disorder=problem.disorder,
-            of_index=problem.of_index,
+            disorder=problem.order.disorder,
+            order=problem.order,
+            recipe=Recipe(lam * unweighted, self.n_components, *limits),
+            centre_share=problem.centre_share,
         )
 
     def _reads_gamma(self) -> bool:

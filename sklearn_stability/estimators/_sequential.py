@@ -44,7 +44,7 @@ from sklearn_stability.estimators._svr import CertifiedSVR
 from sklearn_stability.exceptions import CertificateWarning
 from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne, row_losses
 from sklearn_stability.target import TargetRange
-from sklearn_stability.timeseries import forward_folds, ordered_times, warn_if_shuffled
+from sklearn_stability.timeseries import Clock, forward_folds, ordered_times, warn_if_shuffled
 
 
 class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
@@ -100,6 +100,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         channels = side_channels(template, contents, cv, params, len(y))
         record = {
             "total_rows": len(y),
+            "times": None if times is None else _quiet_clock(len(y), groups, X, given_y),
             "test_rows": self.oof_indices_,
             "lags": tuple(fold.lags for fold in folds),
             "side_channels": (*clock_assumptions(times), checked.assumption, *channels),
@@ -408,6 +409,12 @@ class CertifiedClassifier(ClassifierMixin, _ForwardEnsemble):
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).classifier_tags
         tags.classifier_tags.multi_class = inner is None or inner.multi_class
         return tags
+
+
+def _quiet_clock(n_rows: int, groups: Any, X: Matrix, y: Any) -> Clock:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # reading the times has given them already
+        return Clock.read(n_rows, groups, X, y)
 
 
 def _has_columns(y: Any) -> bool:

@@ -198,15 +198,6 @@ def ordered_times(X: Matrix, y: Any, groups: Any = None) -> Times | None:
     return times
 
 
-def disorder(X: Matrix, y: Any) -> str:
-    """Return why a time index fails to show the rows in order, or nothing if it does not."""
-    try:
-        ordered_times(X, y)
-    except ValueError as error:
-        return str(error)
-    return ""
-
-
 def warn_if_shuffled(X: Matrix, y: Any) -> None:
     """Warn of row numbers or date columns out of order. Sorted rows can have them too."""
     warn_of_disorder(X, y, argument="groups", stacklevel=5)

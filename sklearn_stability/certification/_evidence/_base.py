@@ -11,6 +11,7 @@ from sklearn_stability._utils import FloatArray, IntArray
 from sklearn_stability.certificate import Assumption
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss, make_loss
+from sklearn_stability.timeseries import Clock
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,16 @@ class Evidence(ABC):
     def mean_loss(self, loss: Loss, output: int) -> float:
         """Return the mean loss that a certificate starts from."""
         return float(self.losses(loss, output).mean())
+
+    @property
+    def centre_share(self) -> float:
+        """The share of δ that is left after paying for the choice of the model's centre."""
+        return 1.0
+
+    @property
+    def clock(self) -> Clock | None:
+        """The rows' times, if they came with any."""
+        return None
 
     @property
     def premises(self) -> tuple[Assumption, ...]:

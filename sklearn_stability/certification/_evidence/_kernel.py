@@ -10,6 +10,7 @@ from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._kernel_fit import KernelFit
 from sklearn_stability.losses import Loss
 from sklearn_stability.solvers import HeldOut, Resources
+from sklearn_stability.timeseries import Clock
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,14 @@ class KernelEvidence(Evidence):
     @property
     def n_searched(self) -> int:
         return self.fit.n_searched
+
+    @property
+    def centre_share(self) -> float:
+        return self.fit.centre_share
+
+    @property
+    def clock(self) -> Clock | None:
+        return self.fit.order.clock
 
     @abstractmethod
     def constants(self, loss: Loss, output: int, n_rows: int) -> StabilityConstants:

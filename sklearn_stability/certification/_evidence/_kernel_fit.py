@@ -10,10 +10,24 @@ from sklearn_stability._compat import stored
 from sklearn_stability._utils import FloatArray, Matrix, spread_rows
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
 from sklearn_stability.certification._wrappers._contents import list_contents
+from sklearn_stability.certification._wrappers._row_order import RowOrder
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.kernels import Gram, Kernel, KernelLimits, check_semidefinite
 
 _ANY_MODEL = "wrap the model in CertifiedRegressor or CertifiedClassifier, which accept any"
+_NO_INDEX = RowOrder()
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """How to fit the same model on other rows. Nothing in it depends on the rows' values."""
+
+    #: λ for each output, as it would be without sample weights.
+    lam: FloatArray
+    n_components: int | None
+    tol: float
+    max_iter: int
 
 
 @stored
@@ -37,8 +51,11 @@ class KernelFit:
     #: How a time index shows that the rows are out of order, or empty.
     disorder: str
     n_searched: int = 1
-    #: What a time index adds to the claim.
-    of_index: tuple[Assumption, ...] = ()
+    order: RowOrder = _NO_INDEX
+    #: None for a model of format 1, which did not record it.
+    recipe: Recipe | None = None
+    #: The share of δ that is left after paying for a centre that was picked by looking at y.
+    centre_share: float = 1.0
 
     @property
     def gram(self) -> Gram:
@@ -62,7 +79,7 @@ class KernelFit:
                 "With alpha=0 the model is not regularised, and its coefficients may be mere "
                 f"rounding noise. Set alpha or lam above 0, or {_ANY_MODEL}."
             )
-        return (self._kernel_assumption(), *self._gamma_assumption(), *self.of_index)
+        return (self._kernel_assumption(), *self._gamma_assumption(), *self.order.assumptions)
 
     def check_kernel(self) -> None:
         """Refuse a kernel that the training rows show not to be positive semi-definite."""

@@ -13,6 +13,7 @@ from sklearn_stability.certification._evidence._base import Evidence, Measured
 from sklearn_stability.certification._evidence._regressor import range_inputs
 from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne
 from sklearn_stability.target import TargetRange
+from sklearn_stability.timeseries import Clock
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,11 @@ class SequentialEvidence(Evidence):
     side_channels: tuple[Assumption, ...]
     #: The positions of the test rows.
     test_rows: IntArray = field(default_factory=lambda: np.zeros(0, np.int64), kw_only=True)
+    times: Clock | None = field(default=None, kw_only=True)
+
+    @property
+    def clock(self) -> Clock | None:
+        return self.times
 
     @property
     def n_rows(self) -> int:

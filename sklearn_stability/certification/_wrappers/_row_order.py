@@ -1,12 +1,22 @@
 """What the times that came with the rows, or their absence, add to a claim."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from sklearn_stability._compat import stored
 from sklearn_stability._utils import Matrix
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
-from sklearn_stability.timeseries import Times, find_clock, lags_follow_rows
+from sklearn_stability.timeseries import (
+    Clock,
+    Times,
+    doubt_about_index,
+    find_clock,
+    is_pandas,
+    lags_follow_rows,
+    ordered_times,
+)
 
 _UNCHECKED = Assumption(
     "time_order",
@@ -33,14 +43,41 @@ def clock_assumptions(times: Times | None) -> tuple[Assumption, ...]:
     return (_UNCHECKED,) if times is None else _shared_times(times)
 
 
-def index_assumptions(X: Matrix, y: Any) -> tuple[Assumption, ...]:
-    """Return what a time index adds for a method that takes the rows in any order."""
+@stored
+@dataclass(frozen=True, eq=False)
+class RowOrder:
+    """What the index of a fit's rows says about time."""
+
+    #: None unless the rows came with times, in order.
+    clock: Clock | None = None
+    #: How the times show that the rows are out of order, or empty.
+    disorder: str = ""
+    #: Why an index that is no clock suggests the same, or empty.
+    doubt: str = ""
+    #: What the index adds to the claim of a method that takes the rows in any order.
+    assumptions: tuple[Assumption, ...] = ()
+
+    @classmethod
+    def read(cls, X: Matrix, y: Any) -> "RowOrder":
+        """Read the indexes of X and y, without an error or a warning."""
+        if not (is_pandas(X) or is_pandas(y)):
+            return cls()
+        try:
+            times = ordered_times(X, y)
+        except ValueError as error:
+            return cls(disorder=str(error), assumptions=_index_assumptions(X, y))
+        if times is None:
+            return cls(doubt=doubt_about_index(X) or doubt_about_index(y))
+        return cls(Clock.read(len(times), None, X, y), assumptions=_shared_times(times))
+
+
+def _index_assumptions(X: Matrix, y: Any) -> tuple[Assumption, ...]:
     try:
         times = find_clock(None, None, "groups", X, y)[1]
     except ValueError:
         return (_DISORDERED,)
     if times is None:
-        return ()
+        return (_DISORDERED,)
     falls, rises = np.sum(times[1:] < times[:-1]), np.sum(times[1:] > times[:-1])
     # Shuffled rows fall half of the time, and stacked series seldom.
     leaks = falls > 4 * rises and lags_follow_rows(X, y)
