@@ -2,6 +2,7 @@
 
 from sklearn_stability import _compat, bounds, losses, mixing
 from sklearn_stability.certificate import Assumption, Certificate
+from sklearn_stability.certification import EarlyFit, bound_floor
 from sklearn_stability.diagnostics import (
     backtest,
     check_assumptions,
@@ -22,6 +23,15 @@ from sklearn_stability.exceptions import (
     CertificateWarning,
     IndicativeBoundWarning,
     VacuousBoundWarning,
+)
+from sklearn_stability.mixing import (
+    IID,
+    AlgebraicMixing,
+    ExponentialMixing,
+    GaussianARMixing,
+    MarkovMixing,
+    MDependent,
+    TabulatedMixing,
 )
 from sklearn_stability.model_selection import (
     CertifiedKernelRidgeCV,
@@ -54,6 +64,8 @@ __version__ = "0.1.0"
 _compat.install_old_modules()
 
 __all__ = [
+    "IID",
+    "AlgebraicMixing",
     "Assumption",
     "BacktestDisplay",
     "BoundPathDisplay",
@@ -69,18 +81,25 @@ __all__ = [
     "CertifiedSVC",
     "CertifiedSVR",
     "DriftDisplay",
+    "EarlyFit",
+    "ExponentialMixing",
     "FoldsDisplay",
     "GapKFold",
     "GapTimeSeriesSplit",
+    "GaussianARMixing",
     "InSampleSplit",
     "IncompleteWindowWarning",
     "IndicativeBoundWarning",
+    "MDependent",
+    "MarkovMixing",
     "MemoryBudgetError",
     "MixingDisplay",
     "ModelReport",
     "SensitivityDisplay",
+    "TabulatedMixing",
     "VacuousBoundWarning",
     "backtest",
+    "bound_floor",
     "bound_path",
     "bounds",
     "certify",

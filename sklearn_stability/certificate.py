@@ -86,7 +86,7 @@ class Certificate:
         The theorem that gave `value`.
     empirical_risk : float
         The mean loss that the theorem starts from: on the training rows, or on held-out rows
-        for the "sequential" and "leave_block_out" methods.
+        for the "transfer", "sequential" and "leave_block_out" methods.
     cap : float
         The worst possible loss.
     terms : mapping of str to float
@@ -133,15 +133,19 @@ class Certificate:
         rows = "on new rows from the same process"
         if horizon is not None:
             rows = "on the next row" if horizon == 1 else f"over the next {horizon:,} rows"
+        law = "the series is stationary"
+        if period := self.parameters.get("period"):
+            law = f"the series is periodic with a period of {period:,} steps"
+            rows += ", averaged over a whole period," if horizon is None else ""
         units = {0: "", 1: " (in the target's units)", 2: " (in the target's units, squared)"}
         if self.parameters["n_outputs"] > 1:
-            rows += f", averaged over its {self.parameters['n_outputs']} outputs,"
+            rows = rows.rstrip(",") + f", averaged over its {self.parameters['n_outputs']} outputs,"
         provisos = dict.fromkeys(item.proviso for item in self.assumptions if item.proviso)
         return printable(
             f"With {format_confidence(self.delta)} confidence, this model's expected "
             f"{self.parameters['loss_label']} {rows} is at most {format_bound(self.value)}"
             f"{units.get(self.parameters['loss_degree'], '')}, provided that "
-            f"{', '.join(['the series is stationary', *provisos])} and the rows are no more "
+            f"{', '.join([law, *provisos])} and the rows are no more "
             f"dependent than {self.parameters['mixing_label']}."
         )
 
@@ -162,6 +166,18 @@ class Certificate:
         return tuple(map(printable, notes))
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        """What else a reader should know of a bound that does hold."""
+        floor = self.parameters.get("floor", 0.0)
+        if not min(self.value, self.cap) / 2 < floor <= self.value:
+            return ()
+        return (
+            f"Even a perfect forecaster would get a bound of {floor:.3g} from so few rows with so "
+            "long a dependence, so this one says little about the model. Use shorter lags, or "
+            "judge the model by a record of its forecasts against a baseline.",
+        )
+
+    @property
     def _opening(self) -> str:
         opening = "" if self.status == "certified" else "Indicative, not a guarantee."
         if self.vacuous:
@@ -170,7 +186,9 @@ class Certificate:
 
     def __str__(self) -> str:
         tried = ", ".join(f"{name} gave {format_bound(v)}" for name, v in self.methods.items())
-        return " ".join([self._opening, self.claim, *self.caveats, f"(Method: {tried}.)"])
+        return " ".join(
+            [self._opening, self.claim, *self.caveats, *self.notes, f"(Method: {tried}.)"]
+        )
 
     def _repr_html_(self) -> str:
         # Imported here to keep it out of the start-up of every worker process.

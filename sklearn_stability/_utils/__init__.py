@@ -12,6 +12,8 @@ from sklearn_stability._utils._checks import (
 )
 from sklearn_stability._utils._durations import (
     Duration,
+    as_steps,
+    check_span,
     format_duration,
     nanoseconds_per_tick,
     read_duration,

@@ -2,12 +2,16 @@
 
 import datetime as dt
 import re
+from collections.abc import Callable
 from fractions import Fraction
+from numbers import Number
 from typing import Any, TypeAlias
 
 import numpy as np
 from narwhals.dependencies import get_pandas
 from numpy.typing import NDArray
+
+from sklearn_stability._utils._checks import check_count
 
 Duration: TypeAlias = str | dt.timedelta | np.timedelta64
 
@@ -93,3 +97,26 @@ def to_nanoseconds(value: object) -> int | None:
     if (pandas := get_pandas()) and isinstance(value, pandas.offsets.Tick | pandas.offsets.Day):
         return int(value.nanos)
     return None
+
+
+def check_span(value: object, name: str, *, at_least: int = 1) -> int | str:
+    """Return a number of steps, or a duration as text that `read_duration` reads."""
+    # NumPy's timedelta64 counts as an integer.
+    if isinstance(value, Number | None) and not isinstance(value, np.timedelta64):
+        return check_count(value, name, at_least=at_least)
+    nanoseconds = read_duration(value, name)
+    if at_least and not nanoseconds:
+        raise ValueError(f"{name} must be longer than zero, got {value!r}.")
+    return value if isinstance(value, str) else format_duration(nanoseconds)
+
+
+def as_steps(span: Any, name: str, count: Callable[[str, str], int] | None = None) -> int:
+    """Return a result of `check_span` as a number of steps. `count` converts a duration."""
+    if not isinstance(span, str):
+        return int(span)
+    if count is None:
+        raise ValueError(
+            f"{name}={span!r} is a duration, which only rows with a time index can turn into "
+            f"steps. Here, give {name} as a number of rows."
+        )
+    return count(span, name)

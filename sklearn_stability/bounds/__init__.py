@@ -9,10 +9,17 @@ from sklearn_stability.bounds._constants import (
 )
 from sklearn_stability.bounds._grids import integer_grid
 from sklearn_stability.bounds._mistakes import MistakeBound, perceptron_mistake_bound
-from sklearn_stability.bounds._pac_bayes import Posterior, pac_bayes_bound
-from sklearn_stability.bounds._posteriors import Axes, gaussian_posteriors
+from sklearn_stability.bounds._pac_bayes import NO_ROWS, Posterior, pac_bayes_bound, pac_bayes_lag
+from sklearn_stability.bounds._phases import complete_rounds
+from sklearn_stability.bounds._posteriors import Axes, gaussian_posteriors, posteriors_for_each
 from sklearn_stability.bounds._result import Bound
-from sklearn_stability.bounds._sequential import HeldOutFold, ProjectedFold, sequential_bound
+from sklearn_stability.bounds._sequential import (
+    BalancedFold,
+    HeldOutFold,
+    ProjectedFold,
+    perfect_share,
+    sequential_bound,
+)
 from sklearn_stability.bounds._stability import (
     beta_mixing_bound,
     leave_block_out_bound,
@@ -20,12 +27,14 @@ from sklearn_stability.bounds._stability import (
     phi_mixing_bound,
     stability_bound,
 )
+from sklearn_stability.bounds._transfer import Movement, transfer_bound
 
 __all__ = [
     "Axes",
     "Bound",
     "HeldOutFold",
     "MistakeBound",
+    "Movement",
     "Posterior",
     "StabilityConstants",
     "beta_mixing_bound",
@@ -41,4 +50,5 @@ __all__ = [
     "solver_term",
     "stability_bound",
     "stability_constants",
+    "transfer_bound",
 ]

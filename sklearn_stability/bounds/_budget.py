@@ -49,6 +49,11 @@ class Budget:
         )
         if horizon is not None:
             horizon = check_horizon(horizon)
+            if horizon % mixing.period:
+                raise ValueError(
+                    f"With a period of {mixing.period:,} steps, window must be a whole number of "
+                    f"periods, got {horizon:,} rows. Use {horizon + -horizon % mixing.period:,}."
+                )
             lags = lag_grid(horizon)
             weights = np.diff(lags, append=horizon + 1) / horizon
             budget._charge("horizon", min(float(budget._coefficients(lags) @ weights), 1.0))

@@ -54,6 +54,18 @@ class Posterior:
             check_number(getattr(self, name), name, at_least=0, allow_infinite=True)
 
 
+#: What stands in for the posteriors when no row can be counted. It gives a vacuous bound.
+NO_ROWS = (Posterior(1.0, 0.0, 1e6, 1.0, 1.0),)
+
+
+def pac_bayes_lag(
+    n_rows: int, delta: float, mixing: Mixing, horizon: int | None = None, n_candidates: int = 1
+) -> int:
+    """Return the lag that `pac_bayes_bound` chooses for these arguments."""
+    budget = Budget.open(delta, mixing, 1.0, horizon, n_candidates)
+    return budget.choose_lag(lambda _: np.array(max(n_rows, 1.0)), max(n_rows, 1), _PRICE_OF_A_LAG)
+
+
 def pac_bayes_bound(
     empirical_risk: float,
     posteriors: Sequence[Posterior],
@@ -101,7 +113,7 @@ def pac_bayes_bound(
         raise ValueError("posteriors is empty. Pass at least one Posterior.")
     budget = Budget.open(delta, mixing, cap, horizon, n_candidates)
     if lag is None:
-        lag = budget.choose_lag(lambda _: np.array(float(n_rows)), n_rows, _PRICE_OF_A_LAG)
+        lag = pac_bayes_lag(n_rows, budget.delta, mixing)
     budget.charge_dependence(lag)
 
     table = np.array([(p.kl, p.first_moment, p.second_moment) for p in posteriors])

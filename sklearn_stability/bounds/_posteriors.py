@@ -69,10 +69,18 @@ def gaussian_posteriors(
     width : float
         B, the width of the target's range.
     """
+    column = check_finite_array(residuals, "residuals", ndim=1)[:, None]
+    return posteriors_for_each(column, squared_norm, axes, loss, width)[0]
+
+
+def posteriors_for_each(
+    residuals: FloatArray, squared_norm: float, axes: Axes, loss: Loss, width: float
+) -> list[tuple[Posterior, ...]]:
+    """Return the posteriors of several functions of one norm, with one pass over the axes."""
     width = check_number(width, "width", above=0)
     norm = check_number(squared_norm, "squared_norm", at_least=0) / width / width
     # Past the limits the bound has long reached its own ceiling, so cutting there changes nothing.
-    errors = np.minimum(np.abs(check_finite_array(residuals, "residuals", ndim=1)) / width, 1e30)
+    errors = np.minimum(np.abs(check_finite_array(residuals, "residuals", ndim=2)) / width, 1e30)
     unit_loss = loss.rescaled(1 / width)
     cost = _Scaled(unit_loss, unit_loss.cap(1.0))
 
@@ -86,16 +94,19 @@ def gaussian_posteriors(
             np.maximum(np.log1p(stiffness) - removed, 0).sum(axis=0) / 2,
         )
     mean_variances = np.maximum(axes.trace - axes.energies @ removed, 0) / len(errors)
-    scale, shrinkage = _promising(errors, mean_variances, kl, cost)
+    picks = [_promising(column, mean_variances, kl, cost) for column in errors.T]
+    scale, shrinkage = np.hstack(picks)
+    owner = np.repeat(np.arange(len(picks)), [len(scales) for scales, _ in picks])
 
     first, second = np.zeros(len(scale)), np.zeros(len(scale))
     for rows, diagonal, squares in axes.blocks():
         variances = PRIOR_SCALES[scale] ** 2 * (diagonal[:, None] - squares @ removed[:, shrinkage])
-        moments = cost.moments(errors[rows, None], variances)
+        moments = cost.moments(errors[rows][:, owner], variances)
         first += moments[0].sum(axis=0) / len(errors)
         second += moments[1].sum(axis=0) / len(errors)
     columns = PRIOR_SCALES[scale], shrinkages[shrinkage], kl[scale, shrinkage], first, second
-    return tuple(Posterior(*row) for row in np.column_stack(columns).tolist())
+    table = np.column_stack(columns)
+    return [tuple(Posterior(*row) for row in table[owner == k].tolist()) for k in range(len(picks))]
 
 
 def _promising(

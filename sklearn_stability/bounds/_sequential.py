@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sklearn_stability._utils import (
+    MOST_ROWS,
     FloatArray,
     IntArray,
     check_count,
@@ -17,7 +18,9 @@ from sklearn_stability._utils import (
 )
 from sklearn_stability.bounds._betting import BETS, wealth_root
 from sklearn_stability.bounds._budget import Budget
+from sklearn_stability.bounds._phases import complete_rounds
 from sklearn_stability.bounds._result import Bound
+from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.mixing import Mixing
 
 # Stands in for the unknown ln(1/δ) and spread of the losses when the lag is chosen.
@@ -54,6 +57,11 @@ class HeldOutFold:
         """The lag of the last test row."""
         return int(self.lags[-1])
 
+    @property
+    def size(self) -> float:
+        """The number of test rows, which sets the fold's weight."""
+        return float(self.count(1))
+
     def count(self, lag: int | IntArray) -> FloatArray:
         """Return how many rows lie at `lag` or further."""
         return np.asarray(len(self.lags) - np.searchsorted(self.lags, lag), dtype=np.float64)
@@ -64,10 +72,43 @@ class HeldOutFold:
 
 
 @dataclass(frozen=True, eq=False)
+class BalancedFold(HeldOutFold):
+    """A fold whose rows count only in whole rounds of the phases of a period.
+
+    Each row has the lag of the earliest row of its round, so that rounds count whole or not at all.
+    """
+
+    n_test_rows: int
+
+    def __post_init__(self) -> None:
+        pass  # `of` starts from a fold that is already checked
+
+    @classmethod
+    def of(cls, fold: HeldOutFold, phases: IntArray, period: int) -> "BalancedFold":
+        """Keep the latest complete rounds, refusing a fold that has none."""
+        rounds = complete_rounds(phases, period)
+        if not len(rounds):
+            raise CertificateError(
+                f"A test fold of {len(phases):,} rows lacks some of the period's {period:,} "
+                "phases, so it says nothing of a whole period. Use more rows, fewer folds or a "
+                "shorter period."
+            )
+        lags = np.repeat(fold.lags[rounds].min(axis=1), period)
+        return cls(fold.losses[rounds.ravel()], lags, len(phases))
+
+    @property
+    def size(self) -> float:
+        return float(self.n_test_rows)
+
+
+@dataclass(frozen=True, eq=False)
 class ProjectedFold(HeldOutFold):
     """A fold followed by imagined rows that do as well as the real ones. It proves nothing."""
 
     extra_rows: int
+
+    def __post_init__(self) -> None:
+        pass  # it extends a fold that is already checked
 
     @property
     def longest_lag(self) -> int:
@@ -136,7 +177,7 @@ def sequential_bound(
         raise ValueError(f"lag={lag} leaves a fold with no counted row. Use at most {last}.")
     budget.charge_dependence(lag)
 
-    sizes = np.array([fold.count(1) for fold in folds])
+    sizes = np.array([fold.size for fold in folds])
     counted = np.array([fold.count(lag) for fold in folds])
     n_counted = float(counted.sum())
     imbalance = max(float(np.max((sizes / sizes.sum()) / (counted / n_counted))), 1.0)
@@ -161,3 +202,19 @@ def sequential_bound(
         mean_log_payoffs=mean_logs,
         wealth_root=root,
     )
+
+
+def perfect_share(n_rows: int, delta: float, mixing: Mixing) -> float:
+    """Return the bound over the cap for losses of zero, on five folds after the first quarter."""
+    size = 3 * min(n_rows, MOST_ROWS) // 20
+    if size < mixing.period:
+        return 1.0
+    budget = Budget.open(delta, mixing, 1.0, None, 1)
+
+    def counted(lags: IntArray) -> FloatArray:
+        return np.asarray(5.0 * ((size - lags + 1) // mixing.period * mixing.period))
+
+    lag = budget.choose_lag(counted, size - mixing.period + 1, _PRICE_OF_A_LAG)
+    budget.charge_dependence(lag)
+    root = wealth_root(np.zeros(len(BETS)), float(counted(np.array(lag))) / lag, budget.delta)
+    return min(root + budget.terms["dependence"], 1.0)

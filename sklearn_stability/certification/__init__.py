@@ -13,6 +13,7 @@ from sklearn_stability.certification._evidence._sequential import (
     SequentialEvidence,
     SequentialRegressorEvidence,
 )
+from sklearn_stability.certification._floor import bound_floor
 from sklearn_stability.certification._issue import (
     Deployment,
     Request,
@@ -23,6 +24,7 @@ from sklearn_stability.certification._issue import (
 )
 from sklearn_stability.certification._methods._derivation import Derivation, output_factors
 from sklearn_stability.certification._methods._registry import derive, measured_label, method_named
+from sklearn_stability.certification._methods._transfer import share_references
 from sklearn_stability.certification._mixin import CertifiedMixin
 from sklearn_stability.certification._observed import observed_losses
 from sklearn_stability.certification._planning import (
@@ -34,6 +36,7 @@ from sklearn_stability.certification._planning import (
 from sklearn_stability.certification._sensitivity import SLOWDOWNS, slowed_certificates
 from sklearn_stability.certification._wrappers._behaviour import Recheck, recheck
 from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
+from sklearn_stability.certification._wrappers._early_fit import EarlyFit
 from sklearn_stability.certification._wrappers._layers import Search, final_step, layers, searches
 from sklearn_stability.certification._wrappers._row_order import RowOrder, clock_assumptions
 from sklearn_stability.certification._wrappers._side_channels import is_weight, side_channels
@@ -42,6 +45,7 @@ __all__ = [
     "CertifiedMixin",
     "ClassifierEvidence",
     "Deployment",
+    "EarlyFit",
     "Evidence",
     "KernelFit",
     "MixingMargin",
@@ -50,6 +54,7 @@ __all__ = [
     "RowsProjection",
     "SequentialClassifierEvidence",
     "SequentialRegressorEvidence",
+    "bound_floor",
     "certified_loss",
     "certify",
     "issue",

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_stability._utils import IntArray, Matrix
+from sklearn_stability._utils import Duration, IntArray, Matrix
 from sklearn_stability.certificate import DECLARED, Assumption, Certificate
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._issue import Deployment, Request, certified_loss, issue
@@ -16,10 +16,11 @@ from sklearn_stability.certification._wrappers._layers import Layer, layers
 from sklearn_stability.certification._wrappers._search_cost import count_candidates
 from sklearn_stability.certification._wrappers._subclass import subclass_assumptions
 from sklearn_stability.certification._wrappers._target_transform import target_scale
-from sklearn_stability.certification._wrappers._upstream import step_assumptions
+from sklearn_stability.certification._wrappers._upstream import with_steps
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
 from sklearn_stability.mixing import Mixing
+from sklearn_stability.timeseries import Clock
 
 _FITTED_AS_ONE = Assumption(
     "wrappers",
@@ -37,6 +38,7 @@ def certify(
     *,
     loss: str | Loss | None = None,
     method: str = "best",
+    window: int | Duration | None = None,
     horizon: int | None = None,
     n_candidates: int = 1,
 ) -> Certificate:
@@ -50,7 +52,7 @@ def certify(
     estimator : fitted estimator
         A certified estimator, inside any nesting of `Pipeline`, `TransformedTargetRegressor`,
         `FrozenEstimator` and scikit-learn's searches.
-    delta, mixing, loss, method, horizon
+    delta, mixing, loss, method, window, horizon
         As in `CertifiedMixin.certificate`.
     n_candidates : int, default=1
         The size of any selection that you made yourself. It multiplies that of the searches.
@@ -76,7 +78,7 @@ def certify(
     >>> certify(make_pipeline(StandardScaler(), ridge).fit(X, X[:, 0]), 0.05, IID()).status
     'indicative'
     """
-    request = Request(delta, mixing, loss, method, horizon, n_candidates)
+    request = Request(delta, mixing, loss, method, horizon, n_candidates, window)
     return unwrap(estimator, loss).certificate(request)
 
 
@@ -101,6 +103,11 @@ class Unwrapped:
     def certificate(self, request: Request, growth: float = 1.0) -> Certificate:
         """Return the certificate, or with `growth` above 1 a projection."""
         return issue(self.evidence, request, self.deployment, growth)
+
+    @property
+    def clock(self) -> Clock | None:
+        """The times of the rows that it was fitted on, if they came with any."""
+        return self.evidence.clock or self.deployment.clock
 
     def loss(self, asked: str | Loss | None) -> Loss:
         """Return the loss that a certificate would be about, in the user's units."""
@@ -134,18 +141,20 @@ def unwrap(estimator: Any, loss: str | Loss | None = None) -> Unwrapped:
     # It leads to the certified estimator's parameters, and is None once that is frozen.
     prefix: str | None = ""
     for kind, wrapper, inner_name in reversed(wrappers):
-        steps = step_assumptions(wrapper.steps[:-1]) if kind == "pipeline" else []
-        if prefix is None and (steps or kind == "target"):
+        steps = wrapper.steps[:-1] if kind == "pipeline" else []
+        transforms = any(step not in (None, "passthrough") for _, step in steps)
+        if prefix is None and (transforms or kind == "target"):
             raise CertificateError(
                 "The certified estimator is frozen behind a transform, so nothing shows that it "
                 "was fitted on that transform's output. Fit them together, and then freeze the "
                 "whole."
             )
+        deployment = with_steps(deployment, steps, core.evidence_.n_rows)
         if kind == "target":
             deployment = target_scale(wrapper.transformer_, core.evidence_, deployment)
         elif kind == "search":
             deployment = deployment.searched(*count_candidates(wrapper, prefix, loss))
-        assumed = (*subclass_assumptions(wrapper), *steps, *deployment.assumptions)
+        assumed = (*subclass_assumptions(wrapper), *deployment.assumptions)
         deployment = replace(deployment, assumptions=assumed)
         prefix = None if prefix is None or kind == "frozen" else f"{inner_name}__{prefix}"
     return Unwrapped(found, core.evidence_, deployment)

@@ -1,7 +1,8 @@
 """Share δ among the methods and outputs, and write the certificate."""
 
+import copy
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import InitVar, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,14 @@ import numpy as np
 from sklearn_stability._compat import stored
 from sklearn_stability._utils import (
     FloatArray,
+    IntArray,
     check_count,
     check_delta,
     check_horizon,
     check_option,
+    check_span,
 )
-from sklearn_stability.bounds import Bound
+from sklearn_stability.bounds import Bound, perfect_share
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption, Certificate
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._methods._base import Method, Question
@@ -31,6 +34,7 @@ from sklearn_stability.exceptions import (
 )
 from sklearn_stability.losses import Loss, make_loss
 from sklearn_stability.mixing import Mixing, check_mixing
+from sklearn_stability.timeseries import Clock, count_steps, phases_of, rate_in_steps
 
 
 @stored
@@ -42,18 +46,34 @@ class Request:
     mixing: Mixing
     loss: str | Loss | None = None
     method: str = "best"
-    horizon: int | None = None
+    #: The span of next rows, as a count or a duration. Users give it as `window` or `horizon`.
+    horizon: Any = None
     n_candidates: int = 1
+    window: InitVar[Any] = None
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, window: Any) -> None:
+        if window is not None and self.horizon is not None:
+            raise ValueError("horizon is the earlier name of window. Pass only window.")
         object.__setattr__(self, "delta", check_delta(self.delta))
         object.__setattr__(self, "n_candidates", check_count(self.n_candidates, "n_candidates"))
         check_mixing(self.mixing)
         check_option(self.method, "method", ["best", *(method.name for method in METHODS)])
         if self.loss is not None:
             make_loss(self.loss)
-        if self.horizon is not None:
+        if window is not None:
+            object.__setattr__(self, "horizon", check_span(window, "window"))
+        if isinstance(self.horizon, str):
+            check_span(self.horizon, "horizon")
+        elif self.horizon is not None:
             object.__setattr__(self, "horizon", check_horizon(self.horizon))
+
+    def in_steps(self, clock: Clock | None) -> "Request":
+        """Return the same request with its durations counted in the clock's steps."""
+        request = copy.copy(self)  # checking again would warn again
+        object.__setattr__(request, "mixing", rate_in_steps(self.mixing, clock))
+        if isinstance(self.horizon, str):
+            object.__setattr__(request, "horizon", count_steps(self.horizon, "window", clock))
+        return request
 
 
 @dataclass(frozen=True)
@@ -64,10 +84,15 @@ class Deployment:
     n_candidates: int = 1
     #: How many of those differ in kernel, features or certified cost.
     n_kernels: int = 1
-    #: The user's target is the estimator's times this, plus the shift. One, or one an output.
+    #: The user's target is the estimator's times this, plus the shift. Each has one value, or one
+    #: for each output.
     target_scale: tuple[float, ...] = (1.0,)
     target_shift: tuple[float, ...] = (0.0,)
     assumptions: tuple[Assumption, ...] = ()
+    #: How many of the first rows the steps before it were fitted on.
+    early_rows: int = 0
+    #: The rows' times, if a step saw them.
+    clock: Clock | None = None
 
     def searched(self, n_candidates: int, n_kernels: int) -> "Deployment":
         """Return this deployment inside one more search."""
@@ -83,9 +108,12 @@ def issue(
 ) -> Certificate:
     """Return the certificate of a fit. With `growth` above 1 it is a projection, and no proof."""
     deployment = deployment or Deployment()
+    clock = evidence.clock or deployment.clock
+    request = request.in_steps(clock)
+    setting = deployment.early_rows, _phases(evidence, request.mixing, clock)
     loss, output_losses, scales = _losses(evidence, request.loss, deployment)
     cap = float(np.mean(scales * [evidence.cap(item) for item in output_losses]))
-    premises = _applicable(evidence, request.method, loss)
+    premises = _applicable(evidence, request, loss, deployment.early_rows)
 
     n_fits = deployment.n_candidates * evidence.n_searched
     share_a_kernel = request.method == "best" and n_fits > deployment.n_kernels
@@ -101,7 +129,9 @@ def issue(
             method_named(method).bound,
         )
         questions = [
-            Question(item, output, delta, request.mixing, request.horizon, *counts, growth)
+            Question(
+                item, output, delta, request.mixing, request.horizon, *counts, growth, *setting
+            )
             for output, item in enumerate(output_losses)
         ]
         try:
@@ -130,6 +160,10 @@ def issue(
         parameters["method_share"] = shares[method] * evidence.centre_share
     if evidence.centre_share < 1:
         parameters["centre_share"] = evidence.centre_share
+    if request.mixing.period > 1:
+        parameters["period"] = request.mixing.period
+    if growth == 1 and request.mixing.beta(1) > 0:
+        parameters["floor"] = cap * perfect_share(evidence.n_rows, request.delta, request.mixing)
     return Certificate(
         value=best.value,
         delta=request.delta,
@@ -140,7 +174,7 @@ def issue(
         terms=best.terms,
         parameters=parameters | dict(best.parameters),
         assumptions=(
-            *_process_assumptions(request.mixing),
+            *_process_assumptions(request.mixing, clock),
             *premises[method],
             *deployment.assumptions,
             _selection_assumption(best.parameters["n_candidates"]),
@@ -185,13 +219,23 @@ def _losses(
     return converted.pop(), [loss] * len(units), units**loss.degree
 
 
+def _phases(evidence: Evidence, mixing: Mixing, clock: Clock | None) -> IntArray | None:
+    if mixing.period == 1:
+        return None
+    if clock is None and evidence.disorder:
+        raise CertificateError(f"A periodic rate needs rows in time order. {evidence.disorder}")
+    return phases_of(mixing.period, clock, evidence.n_rows)
+
+
 def _tried_by_default(evidence: Evidence) -> list[Method]:
     return [method for method in methods_for(evidence) if not method.stand_in]
 
 
-def _applicable(evidence: Evidence, asked: str, loss: Loss) -> dict[str, tuple[Assumption, ...]]:
+def _applicable(
+    evidence: Evidence, request: Request, loss: Loss, early_rows: int
+) -> dict[str, tuple[Assumption, ...]]:
     """Return the methods that will share δ, with what each rests on."""
-    if asked not in ("best", *evidence.methods):
+    if (asked := request.method) not in ("best", *evidence.methods):
         raise CertificateError(
             f"method={asked!r} does not apply to this estimator, which has "
             f"{', '.join(map(repr, evidence.methods))}. Use one of those. Any other model "
@@ -201,6 +245,7 @@ def _applicable(evidence: Evidence, asked: str, loss: Loss) -> dict[str, tuple[A
     for method in _tried_by_default(evidence) if asked == "best" else [method_named(asked)]:
         try:
             method.check_loss(loss)
+            method.check_setting(request.mixing, early_rows)
             premises[method.name] = evidence.assumptions(method.name)
         except CertificateError as error:
             refusals.append(error)
@@ -238,7 +283,7 @@ def _shorten(text: str) -> str:
     return text if len(text) <= 120 else f"{text[:64]} … {text[-48:]}"
 
 
-def _process_assumptions(mixing: Mixing) -> tuple[Assumption, ...]:
+def _process_assumptions(mixing: Mixing, clock: Clock | None) -> tuple[Assumption, ...]:
     label = _shorten(repr(mixing))
     rate = Assumption("mixing", DECLARED, f"The rows are no more dependent than {label}.")
     if mixing.estimated:
@@ -248,12 +293,13 @@ def _process_assumptions(mixing: Mixing) -> tuple[Assumption, ...]:
             "The mixing rate was estimated from data.",
             "Declare a rate that you can defend from what you know of the process.",
         )
+    law, proviso = "one stationary process", ""
+    if mixing.period > 1:
+        law = f"one process whose law repeats every {mixing.period:,} steps"
+        proviso = "" if clock else "no row is missing (no times came with the rows)"
+    statement = f"The rows, past and future, come from {law}."
     return (
-        Assumption(
-            "stationarity",
-            DECLARED,
-            "The rows, past and future, come from one stationary process.",
-        ),
+        Assumption("stationarity", DECLARED, statement, proviso=proviso),
         rate,
         Assumption(
             "rows",

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_stability._utils import IntArray, Matrix
+from sklearn_stability._utils import Duration, IntArray, Matrix
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._issue import Deployment, Request, issue, warn_if_unreliable
@@ -28,6 +28,7 @@ class CertifiedMixin:
         *,
         loss: str | Loss | None = None,
         method: str = "best",
+        window: int | Duration | None = None,
         horizon: int | None = None,
         n_candidates: int = 1,
     ) -> Certificate:
@@ -45,11 +46,15 @@ class CertifiedMixin:
             In the target's units. The default is the squared error for ridge, the error rate for
             classifiers, and otherwise the absolute error. "epsilon_insensitive" uses the model's
             own ``epsilon``, or 0 if it has none; pass ``EpsilonInsensitive(epsilon)`` for another.
-        method : {"best", "stability", "pac_bayes", "sequential", "leave_block_out"}
-            "best", the default, splits `delta` among the methods that apply and need no refit.
+        method : {"best", "transfer", "pac_bayes", "stability", "sequential", "leave_block_out"}
+            "best", the default, shares `delta` among the methods that apply, except the costly
+            "leave_block_out". "transfer" fits five reference models when it is first used.
+        window : int or duration, optional
+            Bound the expected mean loss over this many next rows, given the training rows. A
+            duration such as "30D" needs a time index. By default the bound is on a fresh row from
+            the long run.
         horizon : int, optional
-            Bound the expected mean loss over this many next rows, given the training rows. By
-            default the bound is on a fresh row from the stationary process.
+            The earlier name of `window`.
         n_candidates : int, default=1
             The size of the whole grid that this model was picked from on the same rows.
 
@@ -64,7 +69,7 @@ class CertifiedMixin:
             If no theorem applies.
         """
         check_is_fitted(self)
-        request = Request(delta, mixing, loss, method, horizon, n_candidates)
+        request = Request(delta, mixing, loss, method, horizon, n_candidates, window)
         return issue(self.evidence_, request, Deployment(assumptions=subclass_assumptions(self)))
 
     def generalization_bound(
@@ -74,12 +79,19 @@ class CertifiedMixin:
         *,
         loss: str | Loss | None = None,
         method: str = "best",
+        window: int | Duration | None = None,
         horizon: int | None = None,
         n_candidates: int = 1,
     ) -> float:
         """Return the value of `certificate`, with a warning if it is indicative or vacuous."""
         certificate = self.certificate(
-            delta, mixing, loss=loss, method=method, horizon=horizon, n_candidates=n_candidates
+            delta,
+            mixing,
+            loss=loss,
+            method=method,
+            window=window,
+            horizon=horizon,
+            n_candidates=n_candidates,
         )
         warn_if_unreliable(certificate)
         return certificate.value

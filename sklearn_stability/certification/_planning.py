@@ -13,6 +13,7 @@ from sklearn_stability.certification._issue import Request
 from sklearn_stability.certification._methods._dependence import fold_advice
 from sklearn_stability.certification._sensitivity import without_refits
 from sklearn_stability.mixing import MDependent, Mixing, split_windows
+from sklearn_stability.timeseries import rate_in_steps
 
 _MOST_ROWS = 10**12
 # Slowdowns are searched on a ladder of 256 steps to the doubling, from 2**-12 to 2**30.
@@ -163,6 +164,7 @@ def rows_needed(
     limit = check_number(limit, "limit", above=0)
     request = _request(delta, mixing, options)
     model = unwrap(estimator, request.loss)
+    mixing = rate_in_steps(mixing, model.clock)
     certificate = model.certificate(request)
     rows, status = model.evidence.n_rows, certificate.status
 
@@ -207,8 +209,10 @@ def slowest_mixing(
     limit = check_number(limit, "limit", above=0)
     request = _request(delta, mixing, options)
     model = unwrap(estimator, request.loss)
+    mixing = rate_in_steps(mixing, model.clock)
 
     def passes(rate: Mixing) -> bool:
+        rate = rate if rate.period == mixing.period else rate.periodic(mixing.period)
         return model.certificate(replace(request, mixing=rate)).value <= limit
 
     def slowed(step: int) -> Mixing:

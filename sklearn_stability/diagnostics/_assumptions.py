@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_stability._utils import Matrix, check_finite_array, check_number, count_rows
+from sklearn_stability._utils import Duration, Matrix, check_finite_array, check_number, count_rows
 from sklearn_stability.certification import Request, observed_losses, unwrap
 from sklearn_stability.diagnostics._conflicts import (
     jump_conflict,
@@ -30,6 +30,7 @@ def check_assumptions(
     *,
     loss: str | Loss | None = None,
     method: str = "best",
+    window: int | Duration | None = None,
     horizon: int | None = None,
     n_candidates: int = 1,
     level: float = 0.05,
@@ -48,7 +49,7 @@ def check_assumptions(
     X, y
         Rows in time order: those of the fit, or later ones. On the former, `CertifiedRegressor`
         and `CertifiedClassifier` are judged by their out-of-fold losses.
-    delta, mixing, loss, method, horizon, n_candidates
+    delta, mixing, loss, method, window, horizon, n_candidates
         As in `certify`. The certificate supplies the slack that refutations are set beside.
     level : float, default=0.05
         The chance of a false alarm that all the tests share.
@@ -73,7 +74,9 @@ def check_assumptions(
     """
     level = check_number(level, "level", above=0, below=1)
     estimator = unwrap(estimator, loss)
-    certificate = estimator.certificate(Request(delta, mixing, loss, method, horizon, n_candidates))
+    certificate = estimator.certificate(
+        Request(delta, mixing, loss, method, horizon, n_candidates, window)
+    )
     fitted = FittedRows(estimator, loss)
     measured = fitted.measured
     targets = read_targets(y, count_rows(X), fitted.loss)

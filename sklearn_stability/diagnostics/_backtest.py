@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 from sklearn.base import is_classifier
 
 from sklearn_stability._compat import format_version, migrate, stored
-from sklearn_stability._utils import FloatArray, Matrix, count_rows, describe, run_parallel
+from sklearn_stability._utils import (
+    Duration,
+    FloatArray,
+    Matrix,
+    count_rows,
+    describe,
+    run_parallel,
+)
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import Request, layers, unwrap
 from sklearn_stability.diagnostics._conflicts import range_conflict
@@ -142,6 +149,7 @@ def backtest(
     max_train_size: int | None = None,
     loss: str | Loss | None = None,
     method: str = "best",
+    window: int | Duration | None = None,
     horizon: int | None = None,
     n_candidates: int = 1,
     times: Matrix = None,
@@ -167,8 +175,10 @@ def backtest(
         right after its training rows. Use `GapTimeSeriesSplit` for gaps or windows of a duration.
     max_train_size : int, optional
         Fit on only this many of the latest rows.
+    window : int or duration, optional
+        Certify the error over this many next rows, and cut each test window to them.
     horizon : int, optional
-        As in `certify`. Each window is also cut to this many rows.
+        The earlier name of `window`.
     times : array-like of shape (n_samples,), optional
         The time of each row, for `cv`, for any splitter inside the estimator, and for the labels.
         The default is a pandas time index.
@@ -194,11 +204,12 @@ def backtest(
     >>> print(backtest(model, X, X[:, 0], 0.05, IID(), cv=4))
     The error exceeded the bound after 0 of 4 origins.
     """
-    request = Request(delta, mixing, loss, method, horizon, n_candidates)
+    request = Request(delta, mixing, loss, method, horizon, n_candidates, window)
     targets, n_rows = np.asarray(y), count_rows(X)
     if targets.shape[:1] != (n_rows,):
         raise ValueError(f"y must have one entry for each of X's {n_rows} rows: {targets.shape}.")
     clock = Clock.read(n_rows, times, X, y)
+    request = request.in_steps(clock)
     ordered = ordered_times(X, y, times)
     if ordered is None:
         warn_if_shuffled(X, y)

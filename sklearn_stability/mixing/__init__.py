@@ -6,6 +6,7 @@ Coefficients are indexed by lag. A gap of ``b`` rows between two rows puts them 
 from sklearn_stability.mixing._base import (
     EstimatedMixing,
     Mixing,
+    PeriodicMixing,
     SlowedMixing,
     WindowedMixing,
     check_mixing,
@@ -30,6 +31,7 @@ __all__ = [
     "MDependent",
     "MarkovMixing",
     "Mixing",
+    "PeriodicMixing",
     "SlowedMixing",
     "TabulatedMixing",
     "WindowedMixing",

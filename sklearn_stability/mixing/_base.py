@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, is_dataclass, replace
@@ -11,7 +12,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sklearn_stability._compat import stored
-from sklearn_stability._utils import FloatArray, IntArray, brief, check_count, check_number
+from sklearn_stability._utils import (
+    Duration,
+    FloatArray,
+    IntArray,
+    as_steps,
+    brief,
+    check_count,
+    check_number,
+    check_span,
+)
 
 _LONGEST_LAG = 2**53
 
@@ -32,6 +42,11 @@ class Mixing(ABC):
     def estimated(self) -> bool:
         """Whether the rate was read from data, which makes every certificate indicative."""
         return False
+
+    @property
+    def period(self) -> int:
+        """After how many steps the rows' law repeats. It is 1 for a stationary process."""
+        return 1
 
     @abstractmethod
     def _beta(self, lags: IntArray) -> FloatArray:
@@ -56,15 +71,16 @@ class Mixing(ABC):
         """Return β at lag `k`, a whole number or an array of them. At lag 0 it is 1."""
         return _evaluate(self._beta, k)
 
-    def windowed(self, lags: int | Iterable[int], horizon: int = 1) -> Mixing:
+    def windowed(self, lags: int | Duration | Iterable[int], horizon: int | Duration = 1) -> Mixing:
         """Return the rate of the rows that `make_lagged` builds from a series with this rate.
 
         Parameters
         ----------
-        lags : int or list of int
-            The number of lags, or the lags themselves. Only the longest matters.
-        horizon : int, default=1
-            How many steps ahead the target lies.
+        lags : int, list of int or duration
+            The number of lags, the lags themselves, or how far back they reach, such as "7D". Only
+            the longest matters.
+        horizon : int or duration, default=1
+            How far ahead the target lies.
 
         Examples
         --------
@@ -74,11 +90,33 @@ class Mixing(ABC):
         """
         if isinstance(lags, range):
             lags = [*lags[:1], *lags[-1:]]  # its ends say everything, however long it is
-        listed = list(lags) if isinstance(lags, Iterable) else [lags]
-        if not listed:
+        if isinstance(lags, str) or not isinstance(lags, Iterable):
+            return WindowedMixing(self, lags, horizon)
+        if not (listed := list(lags)):
             raise ValueError("lags is empty. Pass the number of lags, or a list of them.")
         longest = max(check_count(lag, "lags", at_least=0) for lag in listed)
         return WindowedMixing(self, longest, horizon)
+
+    def periodic(self, period: int | Duration) -> Mixing:
+        """Declare that the series has a cycle, and that this rate holds around it.
+
+        The series then need not be stationary: its law need only repeat after `period`. That
+        allows daily or weekly patterns, and calendar features that repeat as often. A certificate
+        is then about the mean error over a whole period.
+
+        Parameters
+        ----------
+        period : int or duration
+            A number of steps, or a duration such as "1D" if the rows have a time index. For a
+            daily and a weekly cycle together, give the week.
+
+        Examples
+        --------
+        >>> from sklearn_stability.mixing import MDependent
+        >>> MDependent(6).periodic(24).windowed(lags=4).period
+        24
+        """
+        return PeriodicMixing(self, period)
 
     def slowed(self, factor: float) -> Mixing:
         """Return this rate with time stretched, so that it takes `factor` times as many rows."""
@@ -120,6 +158,10 @@ class Mixing(ABC):
             name: value.to_dict() if isinstance(value, Mixing) else value
             for name, value in arguments.items()
         }
+
+    def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
+        """Return this rate with each duration replaced by ``count(duration, name)``."""
+        return self
 
     def _store(self, **checked: object) -> None:
         """Replace a frozen dataclass's arguments by their checked, hashable forms."""
@@ -166,6 +208,13 @@ class _DerivedMixing(Mixing):
     def estimated(self) -> bool:
         return self.base.estimated
 
+    @property
+    def period(self) -> int:
+        return self.base.period
+
+    def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
+        return replace(self, base=self.base._in_steps(count))
+
     def _base_lags(self, lags: IntArray) -> ArrayLike:
         return lags
 
@@ -181,26 +230,61 @@ class _DerivedMixing(Mixing):
 class WindowedMixing(_DerivedMixing):
     """The rate of lagged rows, as returned by `Mixing.windowed`."""
 
-    lags: int
-    horizon: int = 1
+    lags: int | Duration
+    horizon: int | Duration = 1
 
     def __post_init__(self) -> None:
         check_mixing(self.base)
         self._store(
-            lags=check_count(self.lags, "lags", at_least=0),
-            horizon=check_count(self.horizon, "horizon"),
+            lags=check_span(self.lags, "lags", at_least=0),
+            horizon=check_span(self.horizon, "horizon"),
         )
 
+    @property
+    def overlap(self) -> int:
+        """How many steps apart two rows can be and still share a value."""
+        return as_steps(self.lags, "lags") + as_steps(self.horizon, "horizon") - 1
+
+    def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
+        spans = as_steps(self.lags, "lags", count), as_steps(self.horizon, "horizon", count)
+        return WindowedMixing(self.base._in_steps(count), *spans)
+
     def _base_lags(self, lags: IntArray) -> ArrayLike:
-        return np.maximum(lags - min(self.lags + self.horizon - 1, _LONGEST_LAG), 0)
+        return np.maximum(lags - min(self.overlap, _LONGEST_LAG), 0)
 
     def slowed(self, factor: float) -> Mixing:
         """Slow the series' rate. The overlap of the windows stays as it is."""
         return WindowedMixing(self.base.slowed(factor), self.lags, self.horizon)
 
     def __repr__(self) -> str:
-        horizon = "" if self.horizon == 1 else f", horizon={self.horizon}"
-        return f"{self.base!r}.windowed(lags={self.lags}{horizon})"
+        horizon = "" if self.horizon == 1 else f", horizon={self.horizon!r}"
+        return f"{self.base!r}.windowed(lags={self.lags!r}{horizon})"
+
+
+@stored
+@dataclass(frozen=True, repr=False)
+class PeriodicMixing(_DerivedMixing):
+    """The rate of a series whose law repeats after `length`, as returned by `Mixing.periodic`."""
+
+    length: int | Duration
+
+    def __post_init__(self) -> None:
+        check_mixing(self.base)
+        self._store(length=check_span(self.length, "period"))
+
+    @property
+    def period(self) -> int:
+        return math.lcm(self.base.period, as_steps(self.length, "period"))
+
+    def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
+        return PeriodicMixing(self.base._in_steps(count), as_steps(self.length, "period", count))
+
+    def slowed(self, factor: float) -> Mixing:
+        """Slow the series' rate. The period stays as it is."""
+        return PeriodicMixing(self.base.slowed(factor), self.length)
+
+    def __repr__(self) -> str:
+        return f"{self.base!r}.periodic({self.length!r})"
 
 
 @stored
@@ -251,5 +335,5 @@ def split_windows(mixing: Mixing) -> tuple[Mixing, int]:
         return mixing, 0
     series_rate, overlap = split_windows(base)
     if isinstance(mixing, WindowedMixing):
-        return series_rate, overlap + mixing.lags + mixing.horizon - 1
+        return series_rate, overlap + mixing.overlap
     return (replace(mixing, base=series_rate), overlap) if overlap else (mixing, 0)  # type: ignore[type-var]

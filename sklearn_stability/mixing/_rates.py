@@ -1,18 +1,20 @@
 """Rates declared by a formula or a table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sklearn_stability._compat import stored
 from sklearn_stability._utils import (
+    Duration,
     FloatArray,
     IntArray,
-    check_count,
+    as_steps,
     check_finite_array,
     check_number,
     check_option,
+    check_span,
 )
 from sklearn_stability.mixing._base import Mixing
 
@@ -53,8 +55,9 @@ class MDependent(Mixing):
 
     Parameters
     ----------
-    k : int
-        The longest lag with any dependence. 0 means independent rows.
+    k : int or duration
+        The longest lag with any dependence. 0 means independent rows. If the rows have a time
+        index, it may be a duration such as "1D".
 
     Examples
     --------
@@ -62,15 +65,18 @@ class MDependent(Mixing):
     array([1., 1., 0.])
     """
 
-    k: int
+    k: int | Duration
 
     def __post_init__(self) -> None:
-        self._store(k=check_count(self.k, "k", at_least=0))
+        self._store(k=check_span(self.k, "k", at_least=0))
 
     is_phi_mixing = True
 
     def _beta(self, lags: IntArray) -> FloatArray:
-        return (lags <= self.k).astype(np.float64)
+        return (lags <= as_steps(self.k, "k")).astype(np.float64)
+
+    def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
+        return MDependent(as_steps(self.k, "k", count))
 
 
 @stored

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from sklearn_stability._compat import stored
-from sklearn_stability._utils import FloatArray, Matrix, check_finite_array, run_parallel
+from sklearn_stability._utils import Duration, FloatArray, Matrix, check_finite_array, run_parallel
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import (
     Request,
@@ -19,6 +19,7 @@ from sklearn_stability.certification import (
     issue,
     measured_loss,
     observed_losses,
+    share_references,
     unwrap,
 )
 from sklearn_stability.estimators import KernelModel, fit_path
@@ -84,6 +85,7 @@ def bound_path(
     *,
     loss: str | Loss | None = None,
     method: str = "best",
+    window: int | Duration | None = None,
     horizon: int | None = None,
     n_candidates: int = 1,
     sample_weight: Any = None,
@@ -104,7 +106,7 @@ def bound_path(
         As in the estimator's `fit`.
     lams : array-like of shape (n_lams,)
         Positive, in any order, and fixed before the data was seen.
-    delta, mixing, loss, method, horizon, n_candidates
+    delta, mixing, loss, method, window, horizon, n_candidates
         As in `certify`. The choice among `lams` is charged on top of `n_candidates`.
     test : (X, y), optional
         Later rows on which to measure each model's error. No bound uses them.
@@ -128,7 +130,7 @@ def bound_path(
     >>> sorted(path.bounds), path.best_lam
     (['pac_bayes', 'stability'], 0.01)
     """
-    request = Request(delta, mixing, loss, method, horizon, n_candidates)
+    request = Request(delta, mixing, loss, method, horizon, n_candidates, window)
     lams = check_lams(lams)
     models = _fit_models(estimator, X, y, lams, sample_weight, n_jobs)
     # A refitted wrapper may draw new random features or candidates at each λ.
@@ -157,6 +159,8 @@ def certify_path(
     verbose: bool,
 ) -> BoundPath:
     """Certify one model for each λ, charging each for the others."""
+    if n_kernels == 1 and n_jobs in (None, 1):
+        share_references([unwrap(model, request.loss) for model in models], request)
     tasks = [(model, request, (len(lams), n_kernels), test) for model in models]
     points = run_parallel(_point, tasks, n_jobs=n_jobs, verbose=verbose, description="Bounds")
     found = [point.certificate for point in points if isinstance(point.certificate, Certificate)]

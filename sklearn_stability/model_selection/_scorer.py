@@ -10,7 +10,7 @@ from sklearn.base import is_classifier
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from sklearn_stability._compat import stored
-from sklearn_stability._utils import Matrix
+from sklearn_stability._utils import Duration, Matrix
 from sklearn_stability.certification import Request, unwrap
 from sklearn_stability.exceptions import CertificateError, CertificateWarning, VacuousBoundWarning
 from sklearn_stability.losses import Loss
@@ -75,6 +75,7 @@ def make_bound_scorer(
     *,
     loss: str | Loss | None = None,
     method: str = "best",
+    window: int | Duration | None = None,
     horizon: int | None = None,
     n_candidates: int = 1,
 ) -> BoundScorer:
@@ -86,7 +87,7 @@ def make_bound_scorer(
 
     Parameters
     ----------
-    delta, mixing, loss, method, horizon, n_candidates
+    delta, mixing, loss, method, window, horizon, n_candidates
         As in `certify`. Name the `loss` if the grid mixes models whose default losses differ.
 
     Examples
@@ -102,7 +103,7 @@ def make_bound_scorer(
     >>> search.fit(X, X[:, 0]).best_params_
     {'lam': 0.01}
     """
-    return BoundScorer(Request(delta, mixing, loss, method, horizon, n_candidates))
+    return BoundScorer(Request(delta, mixing, loss, method, horizon, n_candidates, window))
 
 
 def _score_without_bound(estimator: Any, X: Matrix, y: Any) -> float:

@@ -3,7 +3,7 @@
 import datetime as dt
 from typing import Any
 
-from sklearn_stability._utils import Matrix, check_number, count_rows
+from sklearn_stability._utils import Duration, Matrix, check_number, count_rows
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import SLOWDOWNS, advise, certify, slowed_certificates, unwrap
 from sklearn_stability.diagnostics import (
@@ -17,7 +17,7 @@ from sklearn_stability.mixing import Mixing
 from sklearn_stability.report._data import describe_data, measure_baselines
 from sklearn_stability.report._model import describe_selection, describe_steps, library_versions
 from sklearn_stability.report._report import ModelReport
-from sklearn_stability.timeseries import Clock
+from sklearn_stability.timeseries import Clock, rate_in_steps
 
 _DELTAS = (0.2, 0.1, 0.05, 0.01, 0.001)
 
@@ -34,6 +34,7 @@ def model_report(
     backtest: BacktestResult | None = None,
     loss: str | Loss | None = None,
     method: str = "best",
+    window: int | Duration | None = None,
     horizon: int | None = None,
     n_candidates: int = 1,
     level: float = 0.05,
@@ -48,7 +49,7 @@ def model_report(
         Anything that `certify` accepts.
     X, y
         The rows that it was fitted on, in time order.
-    delta, mixing, loss, method, horizon, n_candidates
+    delta, mixing, loss, method, window, horizon, n_candidates
         As in `certify`.
     limit : float, optional
         The largest acceptable expected loss. It gives the report a `verdict`.
@@ -88,10 +89,12 @@ def model_report(
     options: dict[str, Any] = {
         "loss": loss,
         "method": method,
+        "window": window,
         "horizon": horizon,
         "n_candidates": n_candidates,
     }
     estimator = unwrap(estimator, loss)
+    mixing = rate_in_steps(mixing, estimator.clock)
     certificate = certify(estimator, delta, mixing, **options)
     _check_backtest(backtest, certificate)
     fitted = FittedRows(estimator, loss)

@@ -25,7 +25,7 @@ def opening(report: ReportContent) -> list[Block]:
     if certificate.status != "certified":
         claim = f"Some inputs were read from the data, so this is not established: “{claim}”"
     blocks: list[Block] = [Banner(*_headline(report), claim)]
-    warnings = [*certificate.caveats, *report.doubts]
+    warnings = [*certificate.caveats, *certificate.notes, *report.doubts]
     if report.checks.untested:
         warnings.append(describe_untested(report.checks))
     if report.backtest and report.backtest.n_breaches and not report.backtest.n_clear_breaches:

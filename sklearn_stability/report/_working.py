@@ -87,12 +87,13 @@ def _spending(certificate: Certificate, derivation: Derivation) -> list[str]:
         "covers the dependence term, since the declared β holds only on average": record.get(
             "delta_dependence"
         ),
+        "is set aside for the method's second step": record.get("delta_set_aside"),
         "pays for treating the blocks as independent": record["delta_theorem"] - theorem,
-        "covers the chance that the rows flattered the model": theorem,
+        "covers sampling error": theorem,
     }
     uses = [f"Of that, {share:.4g} {use}." for use, share in shares.items() if share]
     if len(uses) == 1:
-        uses = ["All of that covers the chance that the rows flattered the model."]
+        uses = ["All of that covers sampling error."]
     return [opening, *uses]
 
 

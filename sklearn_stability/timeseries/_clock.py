@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sklearn_stability._compat import stored
 from sklearn_stability._utils import IntArray, Matrix, nanoseconds_per_tick
 from sklearn_stability.timeseries._calendars import opening_steps
 from sklearn_stability.timeseries._order import check_time_order, find_clock, warn_of_disorder
@@ -15,6 +16,7 @@ _SPARSEST_GRID = 0.05
 _SECONDS = {"years": 365.25 * 86_400, "days": 86_400, "hours": 3_600, "minutes": 60}
 
 
+@stored
 @dataclass(frozen=True, eq=False)
 class Clock:
     """Where each row lies in time. Without a regular grid, one row is one step."""

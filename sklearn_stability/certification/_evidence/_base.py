@@ -89,6 +89,11 @@ class Evidence(ABC):
         return None
 
     @property
+    def disorder(self) -> str:
+        """Why the rows seem not to be in time order, or empty."""
+        return ""
+
+    @property
     def premises(self) -> tuple[Assumption, ...]:
         """What every method assumes of this fit."""
         return ()

@@ -1,6 +1,7 @@
 """The evidence of a support vector classifier."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +14,7 @@ from sklearn_stability.bounds import StabilityConstants, margin_stability_consta
 from sklearn_stability.certification._evidence._base import Measured
 from sklearn_stability.certification._evidence._kernel import KernelEvidence
 from sklearn_stability.losses import Loss, ZeroOne
-from sklearn_stability.solvers import HeldOut, leave_out_hinge
+from sklearn_stability.solvers import HeldOut, leave_out_hinge, solve_hinge
 
 
 @stored
@@ -50,9 +51,16 @@ class ClassifierEvidence(KernelEvidence):
             margin=self.margin,
         )
 
-    def mean_loss(self, loss: Loss, output: int, values: FloatArray | None = None) -> float:
-        values = self.fit.outputs[:, 0] if values is None else values
-        return float(np.clip(1 - self.signs * values / self.margin, 0, 1).mean())
+    @property
+    def targets(self) -> FloatArray:
+        return self.signs
+
+    def losses_of(self, loss: Loss, output: int, values: FloatArray, rows: Any) -> FloatArray:
+        return np.asarray(np.clip(1 - self.signs[rows] * values / self.margin, 0, 1))
+
+    def fit_first_rows(self, stop: int, fits: Sequence[Any]) -> list[tuple[FloatArray, float]]:
+        gram, signs = self.fit.gram.subset(np.arange(stop)), self.signs[:stop]
+        return [(solve_hinge(gram, signs, **fit._svm_arguments(stop)).coef, 0.0) for fit in fits]
 
     def slope(self, loss: Loss) -> float:
         return 1 / self.margin

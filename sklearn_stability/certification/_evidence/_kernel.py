@@ -1,13 +1,16 @@
 """The evidence that kernel regressors and classifiers share."""
 
+import math
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn_stability._utils import FloatArray
+from sklearn_stability._utils import FloatArray, IntArray
 from sklearn_stability.bounds import StabilityConstants
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._kernel_fit import KernelFit
+from sklearn_stability.kernels import Gram, Kernel, PrincipalAxes
 from sklearn_stability.losses import Loss
 from sklearn_stability.solvers import HeldOut, Resources
 from sklearn_stability.timeseries import Clock
@@ -45,9 +48,58 @@ class KernelEvidence(Evidence):
     def constants(self, loss: Loss, output: int, n_rows: int) -> StabilityConstants:
         """Return β̂ and M."""
 
+    @property
+    def disorder(self) -> str:
+        if "disorder" not in self.cache:
+            self.cache["disorder"] = self.fit.order.describe_disorder(self.fit.X, self.targets)
+        return self.fit.disorder or str(self.cache["disorder"])
+
+    @property
     @abstractmethod
+    def targets(self) -> FloatArray:
+        """The numbers that the solver was fitted to, before centring."""
+
+    @property
+    def whole_kernel(self) -> Kernel:
+        """The kernel whose space holds the whole model, with any intercept."""
+        return self.fit.kernel
+
+    @property
+    def whole_kappa(self) -> float:
+        """κ for `whole_kernel`."""
+        return math.hypot(self.fit.limits.kappa, self.whole_kernel.offset - self.fit.kernel.offset)
+
+    def axes(self, rows: IntArray) -> PrincipalAxes:
+        """Return the directions in which `whole_kernel` varies most over some of the rows."""
+        gram = Gram(self.whole_kernel, self.fit.X)
+        return PrincipalAxes(gram if len(rows) == self.n_rows else gram.subset(rows))
+
+    @abstractmethod
+    def losses_of(self, loss: Loss, output: int, values: FloatArray, rows: Any) -> FloatArray:
+        """Return the loss that the theorems use, had h taken these values at these rows."""
+
     def mean_loss(self, loss: Loss, output: int, values: FloatArray | None = None) -> float:
         """Return the mean loss of `values` of h at the training rows; by default, the fit's."""
+        values = self.fit.outputs[:, output] if values is None else values
+        return float(self.losses_of(loss, output, values, slice(None)).mean())
+
+    @abstractmethod
+    def fit_first_rows(self, stop: int, fits: Sequence[Any]) -> list[tuple[FloatArray, float]]:
+        """Fit the rows before `stop` as each of `fits` was fitted, using nothing of later rows.
+
+        Return the coefficients, and by how much that fit's free intercept exceeds the new one.
+        """
+
+    def _svm_arguments(self, stop: int) -> dict[str, Any]:
+        recipe = self.fit.recipe
+        assert recipe is not None
+        return {
+            "C": 1 / (2 * float(recipe.lam[0]) * stop),
+            "tol": recipe.tol / 10,
+            "max_iter": None if recipe.max_iter == -1 else recipe.max_iter,
+            "n_components": recipe.n_components,
+            "resources": self.resources,
+        }
 
     @abstractmethod
     def slope(self, loss: Loss) -> float:

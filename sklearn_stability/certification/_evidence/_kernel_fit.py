@@ -128,6 +128,10 @@ class KernelFit:
         relative, mass, largest_root = self._rounding
         return relative * float(mass[output]) * largest_root
 
+    def coefficient_error(self, output: int) -> float:
+        """Return the most that rounding each coefficient once can have moved h, in norm."""
+        return 2.0**-52 * float(self._rounding[1][output])
+
     def refit_error(self, mass: float) -> float:
         """Return the same for another expansion on these rows, whose Σ|coef|·√K(x, x) is `mass`."""
         relative, _, largest_root = self._rounding
@@ -172,7 +176,11 @@ class KernelFit:
         if not self.gamma_from_data:
             return ()
         statement = f"gamma='scale' read gamma = {self.kernel.gamma:.6g} from the training rows."
-        return (Assumption("gamma", FROM_DATA, statement, "Declare gamma as a number."),)
+        remedy = (
+            "Declare gamma as a number. Or put EarlyFit(StandardScaler()) before the model and set "
+            "gamma='auto', which gives nearly the same kernel."
+        )
+        return (Assumption("gamma", FROM_DATA, statement, remedy),)
 
     def kappa_assumption(self) -> Assumption:
         """Say where κ came from."""

@@ -1,7 +1,8 @@
 """The evidence of a kernel ridge or support vector regressor."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,17 @@ from sklearn_stability.bounds import StabilityConstants, stability_constants
 from sklearn_stability.certificate import Assumption
 from sklearn_stability.certification._evidence._base import Measured
 from sklearn_stability.certification._evidence._kernel import KernelEvidence
+from sklearn_stability.kernels import Gram, Kernel
 from sklearn_stability.losses import AbsoluteError, Loss, SquaredError
-from sklearn_stability.solvers import HeldOut, leave_out_ridge, leave_out_svr
+from sklearn_stability.solvers import (
+    HeldOut,
+    Solution,
+    leave_out_ridge,
+    leave_out_svr,
+    solve_free_svr,
+    solve_ridge_path,
+    solve_svr,
+)
 from sklearn_stability.target import TargetRange
 
 
@@ -55,7 +65,7 @@ class RegressorEvidence(KernelEvidence):
         return Measured(rows, ends, predictions, self.y, self.target.width)
 
     def losses(self, loss: Loss, output: int) -> FloatArray:
-        return self.target.losses(loss, self.shift + self.fit.outputs[:, output], self.y[:, output])
+        return self.losses_of(loss, output, self.fit.outputs[:, output], slice(None))
 
     def constants(self, loss: Loss, output: int, n_rows: int) -> StabilityConstants:
         if not self.fit.is_stable:
@@ -70,10 +80,39 @@ class RegressorEvidence(KernelEvidence):
             reach=self.target.reach(self.centre),
         )
 
-    def mean_loss(self, loss: Loss, output: int, values: FloatArray | None = None) -> float:
-        values = self.fit.outputs[:, output] if values is None else values
-        losses = self.target.losses(loss, self.shift + values, self.y[:, output])
-        return float(losses.mean())
+    @property
+    def targets(self) -> FloatArray:
+        return self.y
+
+    @property
+    def whole_kernel(self) -> Kernel:
+        kernel = self.fit.kernel
+        return kernel if self.free_intercept is None else replace(kernel, offset=1.0)
+
+    def losses_of(self, loss: Loss, output: int, values: FloatArray, rows: Any) -> FloatArray:
+        return self.target.losses(loss, self.shift + values, self.y[rows, output])
+
+    def fit_first_rows(self, stop: int, fits: Sequence[Any]) -> list[tuple[FloatArray, float]]:
+        gram = self.fit.gram.subset(np.arange(stop))
+        if self.model == "svr":
+            return [fit._fit_first_svr(gram) for fit in fits]
+        solutions: dict[Any, Solution] = {}
+        for centre in {fit.centre for fit in fits}:
+            group = [fit for fit in fits if fit.centre == centre]
+            alphas = [fit.fit.recipe.lam * stop for fit in group]
+            options = {"n_components": fits[0].fit.recipe.n_components, "resources": self.resources}
+            path = solve_ridge_path(gram, self.y[:stop] - centre, alphas, **options)
+            solutions |= dict(zip(group, path, strict=True))
+        return [(solutions[fit].coef, 0.0) for fit in fits]
+
+    def _fit_first_svr(self, gram: Gram) -> tuple[FloatArray, float]:
+        y, arguments = self.y[: gram.n_rows, 0], self._svm_arguments(gram.n_rows)
+        if self.free_intercept is None:
+            return solve_svr(gram, y - self.centre, epsilon=self.epsilon, **arguments).coef, 0.0
+        limit, tol = arguments["max_iter"] or -1, 10 * arguments["tol"]
+        options = {"weights": None, "max_iter": limit, "tol": tol, "resources": self.resources}
+        solution = solve_free_svr(gram, y, arguments["C"], self.epsilon, **options)
+        return solution.coef, self.shift - solution.intercept
 
     def slope(self, loss: Loss) -> float:
         return loss.slope(self.target.width)

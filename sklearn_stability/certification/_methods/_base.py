@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from sklearn_stability.bounds import Bound
+import numpy as np
+
+from sklearn_stability._utils import IntArray
+from sklearn_stability.bounds import Bound, complete_rounds
 from sklearn_stability.certificate import DECLARED, Assumption, Certificate
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._methods._dependence import fold_advice, never_fades
@@ -49,6 +52,21 @@ class Question:
     n_kernels: int
     #: Above 1, imagine this many times the rows, all doing as well as the real ones.
     growth: float
+    #: How many of the first rows a step before the model was fitted on.
+    early_rows: int = 0
+    #: Each row's place in the declared period, if there is one.
+    phases: IntArray | None = None
+
+    def counted_rows(self, n_rows: int, lag: int) -> tuple[IntArray, tuple[int, int]]:
+        """Return the rows that an in-sample bound may count at this lag, and a key for caching."""
+        start = self.early_rows
+        if start and self.growth == 1:
+            # Rounding up lets nearby lags share their posteriors.
+            start += lag - 1 + (1 - lag) % max(n_rows // 128, 1)
+        rows = np.arange(min(start, n_rows), n_rows)
+        if self.phases is not None:
+            rows = np.sort(rows[complete_rounds(self.phases[rows], self.mixing.period).ravel()])
+        return rows, (start, self.mixing.period)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -73,6 +91,9 @@ class Method(ABC):
     shared_by_kernel: ClassVar[bool] = False
     #: The properties of `Loss` that the proof uses.
     needs: ClassVar[tuple[str, ...]] = ("is_convex", "is_even")
+
+    #: Whether it holds for a periodic series, and behind a step that was fitted on early rows.
+    counts_some_rows: ClassVar[bool] = True
 
     #: The theorem in a few sentences.
     statement: ClassVar[str]
@@ -110,6 +131,12 @@ class Method(ABC):
                     f"The {self.name} method needs a loss that is {needed.removeprefix('is_')}, "
                     f"and the {loss.label} is not. Use another method or another loss."
                 )
+
+    def check_setting(self, mixing: Mixing, early_rows: int) -> None:
+        """Refuse seasons and early fitting if the proof needs every row to count alike."""
+        if not self.counts_some_rows and (early_rows or mixing.period > 1):
+            cause = "behind EarlyFit" if early_rows else "to a periodic series"
+            raise CertificateError(f"The {self.name} method does not apply {cause}. Use 'best'.")
 
     def remedy(self, term: str, certificate: Certificate, mixing: Mixing) -> str:
         """Say what would lower one of a certificate's terms."""

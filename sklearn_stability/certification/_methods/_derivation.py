@@ -54,6 +54,9 @@ def derive_shares(work: Derivation, certificate: Certificate) -> None:
         ("dependence", "q", f"declared {symbol} at lag q"),
     ]
     for name, index, meaning in charges:
+        if name == "dependence" and "delta_set_aside" in record:
+            work.given("δ_s", "set aside for the method's second step", "delta_set_aside")
+            left += " − δ_s"
         if f"{name}_coefficient" not in record:
             continue
         coefficient = f"{symbol}_{index}"

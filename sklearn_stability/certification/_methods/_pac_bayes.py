@@ -2,13 +2,20 @@
 
 from dataclasses import replace
 
-from sklearn_stability.bounds import Bound, Posterior, gaussian_posteriors, pac_bayes_bound
+from sklearn_stability._utils import IntArray
+from sklearn_stability.bounds import (
+    NO_ROWS,
+    Bound,
+    Posterior,
+    gaussian_posteriors,
+    pac_bayes_bound,
+    pac_bayes_lag,
+)
 from sklearn_stability.certificate import Assumption
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._regressor import RegressorEvidence
 from sklearn_stability.certification._methods._base import ROWS_OR_LAM, Method, Question
 from sklearn_stability.certification._methods._derivation import Derivation
-from sklearn_stability.kernels import Gram, PrincipalAxes
 from sklearn_stability.losses import Loss
 
 
@@ -35,21 +42,25 @@ class PacBayes(Method):
     def bound(self, evidence: RegressorEvidence, question: Question) -> Bound:
         evidence.fit.check_kernel()
         loss, output = question.loss, question.output
-        if (key := (self.name, loss, output)) not in evidence.cache:
-            evidence.cache[key] = _find_posteriors(evidence, loss, output)
-        norm, rank, posteriors = evidence.cache[key]
-        bound = pac_bayes_bound(
-            evidence.mean_loss(loss, output),
-            posteriors,
-            evidence.cap(loss),
-            round(evidence.n_rows * question.growth),
-            **replace(question, n_candidates=question.n_kernels).options,
+        options = replace(question, n_candidates=question.n_kernels).options
+        lag = pac_bayes_lag(
+            round((evidence.n_rows - question.early_rows) * question.growth), **options
         )
+        rows, counted = question.counted_rows(evidence.n_rows, lag)
+        if (key := (self.name, loss, output, *counted)) not in evidence.cache:
+            evidence.cache[key] = _find_posteriors(evidence, loss, output, rows)
+        norm, rank, posteriors = evidence.cache[key]
+        risk = evidence.losses(loss, output)[rows if len(rows) else slice(None)].mean()
+        n_counted = max(round(len(rows) * question.growth), 1)
+        bound = pac_bayes_bound(risk, posteriors, evidence.cap(loss), n_counted, lag=lag, **options)
+        if len(rows) < evidence.n_rows:
+            counts = {"n_rows": evidence.n_rows, "n_counted": n_counted}
+            bound = replace(bound, parameters={**bound.parameters, **counts})
         lam = evidence.fit.lam[output]
         return bound.with_parameters(squared_norm=norm, rank=rank, lam=lam, **evidence.inputs(loss))
 
     def derive(self, work: Derivation) -> None:
-        work.given("m", "training rows", "n_rows")
+        work.given("m", "counted rows", "n_counted" if "n_counted" in work.record else "n_rows")
         work.given("q", "lag at which dependence is charged", "lag")
         work.given("KL", "divergence of the noisy model from the prior", "kl")
         work.given("m₁", "mean of the noisy model's training loss over 2C", "first_moment")
@@ -63,15 +74,14 @@ class PacBayes(Method):
 
 
 def _find_posteriors(
-    evidence: RegressorEvidence, loss: Loss, output: int
+    evidence: RegressorEvidence, loss: Loss, output: int, rows: IntArray
 ) -> tuple[float, int, tuple[Posterior, ...]]:
-    fit = evidence.fit
-    norm, kernel = fit.squared_norm(output), fit.kernel
-    if evidence.free_intercept is not None:
-        norm += evidence.free_intercept * evidence.free_intercept
-        kernel = replace(kernel, offset=1.0)
-    errors = abs(fit.outputs[:, output] - (evidence.y[:, output] - evidence.shift))
-    axes = PrincipalAxes(Gram(kernel, fit.X))
+    fit, intercept = evidence.fit, evidence.free_intercept or 0.0
+    norm = fit.squared_norm(output) + intercept * intercept
+    if not len(rows):
+        return norm, 0, NO_ROWS
+    errors = abs(fit.outputs[rows, output] - (evidence.y[rows, output] - evidence.shift))
     errors += fit.output_error(output)
+    axes = evidence.axes(rows)
     posteriors = gaussian_posteriors(errors, norm, axes, loss, evidence.target.width)
     return norm, len(axes.energies), posteriors

@@ -14,8 +14,9 @@ from sklearn_stability.certification._methods._derivation import (
 from sklearn_stability.certification._methods._pac_bayes import PacBayes
 from sklearn_stability.certification._methods._sequential import Sequential
 from sklearn_stability.certification._methods._stability import LeaveBlockOut, Stability
+from sklearn_stability.certification._methods._transfer import Transfer
 
-METHODS: list[Method] = [Stability(), PacBayes(), Sequential(), LeaveBlockOut()]
+METHODS: list[Method] = [Stability(), PacBayes(), Transfer(), Sequential(), LeaveBlockOut()]
 
 
 def method_named(name: str) -> Method:

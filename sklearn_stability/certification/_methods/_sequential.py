@@ -1,16 +1,16 @@
 """The sequential method: any model, tested on forward folds."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from sklearn_stability._utils import FloatArray, IntArray
-from sklearn_stability.bounds import Bound, HeldOutFold, ProjectedFold, sequential_bound
+from sklearn_stability._utils import IntArray
+from sklearn_stability.bounds import Bound, sequential_bound
 from sklearn_stability.certificate import DECLARED, ENFORCED, Assumption
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._sequential import SequentialEvidence
 from sklearn_stability.certification._methods._base import TIME_ORDER, Method, Question
 from sklearn_stability.certification._methods._derivation import Derivation
+from sklearn_stability.certification._methods._held_out import derive_betting, held_out_folds
+from sklearn_stability.exceptions import CertificateError
 
 _FOLD_ASSUMPTIONS = (
     Assumption(
@@ -57,39 +57,36 @@ class Sequential(Method):
     def bound(self, evidence: SequentialEvidence, question: Question) -> Bound:
         loss = question.loss
         losses = np.split(evidence.losses(loss, question.output), evidence.fold_ends[:-1])
-        folds = held_out_folds(losses, evidence.lags, question.growth)
+        blocks = np.split(evidence.test_rows, evidence.fold_ends[:-1])
+        lags = [
+            _lags_after(question.early_rows, *fold)
+            for fold in zip(blocks, evidence.lags, strict=True)
+        ]
+        folds = held_out_folds(losses, lags, blocks, question)
         vote = loss.on_labels and len(folds) > 1
         bound = sequential_bound(folds, evidence.cap(loss), majority_vote=vote, **question.options)
         return bound.with_parameters(**evidence.inputs(loss))
 
     def derive(self, work: Derivation) -> None:
-        work.given("q", "lag from a fold's last training row at which test rows count", "lag")
-        work.given("n", "counted test rows", "n_counted")
-        work.inputs.append(("t", "all test rows", sum(work.record["fold_test_rows"])))
-        wealth = "mean over j of exp(n / q × (L_j − ln(1 − ν_j × u)))"
-        work.step("U", f"the u in [0, 1] at which {wealth} equals 1 / δ₁, or else 1", "wealth_root")
+        record = work.record
+        derive_betting(work)
+        work.inputs.append(("t", "all test rows", sum(record["fold_test_rows"])))
         work.step("ρ", "largest over k of (t_k / t) / (n_k / n)", "imbalance")
-        work.term("deviation", "max(0, C × U − R)")
         work.term("fold_imbalance", "(ρ − 1) × (C × U + dependence)")
         if "majority_vote" in work.terms:
             work.term("majority_vote", "ρ × (C × U + dependence)")
-        record = work.record
-        counts = zip(record["fold_test_rows"], record["fold_counted_rows"], strict=True)
-        bets = zip(record["bets"], record["mean_log_payoffs"], strict=True)
-        text = "For each bet ν_j, L_j is the mean of ln(1 − ν_j × loss / C) over the counted rows."
-        work.tables += [
-            ("Fold k has t_k test rows, of which n_k are counted.", ("k", "t_k", "n_k"), [*counts]),
-            (text, ("j", "ν_j", "L_j"), [*bets]),
-        ]
+        counts = list(zip(record["fold_test_rows"], record["fold_counted_rows"], strict=True))
+        text = "Fold k has t_k test rows, of which n_k are counted."
+        work.tables.append((text, ("k", "t_k", "n_k"), counts))
 
 
-def held_out_folds(
-    losses: Sequence[FloatArray], lags: Sequence[IntArray], growth: float
-) -> list[HeldOutFold]:
-    """Pair each fold's losses with their lags, and lengthen it by imagined rows if asked to."""
-    return [
-        HeldOutFold(values, own)
-        if growth == 1
-        else ProjectedFold(values, own, round(len(own) * (growth - 1)))
-        for values, own in zip(losses, lags, strict=True)
-    ]
+def _lags_after(early_rows: int, rows: IntArray, lags: IntArray) -> IntArray:
+    """Count the rows of an EarlyFit before the model among those that each fold has used."""
+    if not early_rows:
+        return lags
+    if rows[0] < early_rows:
+        raise CertificateError(
+            f"EarlyFit has seen {early_rows:,} rows, but a test fold starts at row {rows[0]:,}. "
+            "Put the transformer inside the wrapper instead, where each fold fits its own."
+        )
+    return np.minimum(lags, rows - (early_rows - 1))

@@ -32,6 +32,7 @@ _SOLVER = Assumption(
 class Stability(Method):
     name = "stability"
     leaves_out = False
+    counts_some_rows = False
     statement = (
         "The stability theorem. Replacing one training row moves this model's loss at any point "
         "by at most β̂, so its expected loss cannot be far above its training loss. It corrects "

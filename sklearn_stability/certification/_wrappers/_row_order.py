@@ -70,6 +70,18 @@ class RowOrder:
             return cls(doubt=doubt_about_index(X) or doubt_about_index(y))
         return cls(Clock.read(len(times), None, X, y), assumptions=_shared_times(times))
 
+    def describe_disorder(self, X: Matrix, y: Any) -> str:
+        """Say how the index, or else the lags among the columns, shows shuffled rows."""
+        if self.clock or self.disorder:
+            return self.disorder
+        found = self.doubt
+        if not found and lags_follow_rows(X, y) is False:
+            found = "Some columns look like lags, but do not repeat the rows before them."
+        return found and (
+            f"{found} Pass shuffle=False to train_test_split, or sort the rows by time and reset "
+            "their index."
+        )
+
 
 def _index_assumptions(X: Matrix, y: Any) -> tuple[Assumption, ...]:
     try:

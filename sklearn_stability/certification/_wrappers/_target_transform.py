@@ -10,7 +10,7 @@ from sklearn_stability._utils import FloatArray
 from sklearn_stability.certificate import DECLARED, Assumption
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._issue import Deployment
-from sklearn_stability.certification._wrappers._upstream import step_assumptions
+from sklearn_stability.certification._wrappers._upstream import with_steps
 from sklearn_stability.exceptions import CertificateError
 
 _TOLERANCE = 1e-9
@@ -38,13 +38,13 @@ def target_scale(transformer: Any, evidence: Evidence, inner: Deployment) -> Dep
         "The target transform is affine, as it was at every point tried, and the bound is "
         f"converted to the target's units by the factor {factors}.",
     )
-    steps = step_assumptions([("transformer", transformer)], on_target=True)
-    return replace(
+    converted = replace(
         inner,
         target_scale=tuple((slope * inner.target_scale).tolist()),
         target_shift=tuple((slope * inner.target_shift + intercept).tolist()),
-        assumptions=(*steps, affine, *inner.assumptions),
+        assumptions=(affine, *inner.assumptions),
     )
+    return with_steps(converted, [("transformer", transformer)], evidence.n_rows, on_target=True)
 
 
 def _affine_inverse(

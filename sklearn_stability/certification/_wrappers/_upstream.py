@@ -1,8 +1,10 @@
 """Which steps before a certified estimator leave its guarantee whole."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.decomposition import SparseCoder
 from sklearn.frozen import FrozenEstimator
@@ -17,37 +19,51 @@ from sklearn.preprocessing import (
 from sklearn.utils import get_tags
 
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
+from sklearn_stability.certification._issue import Deployment
+from sklearn_stability.certification._methods._base import TIME_ORDER
 from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
+from sklearn_stability.certification._wrappers._early_fit import EarlyFit
 from sklearn_stability.certification._wrappers._row_probe import acts_on_each_row
+from sklearn_stability.exceptions import CertificateError
 
 _STEP_REMEDY = (
-    "Fit it on earlier rows, skip mixing.gap() rows, and freeze it with FrozenEstimator; or wrap "
-    "the whole pipeline in CertifiedRegressor."
+    "Write EarlyFit({0}(...)) in its place, which fits it on the first quarter of the rows only. "
+    "Or freeze one that was fitted on earlier rows with FrozenEstimator, or wrap the whole "
+    "pipeline in CertifiedRegressor."
 )
 # TransformedTargetRegressor cannot take a FrozenEstimator.
 _TARGET_REMEDY = (
-    "Fit the scaler on earlier rows, skip mixing.gap() rows, and pass func=scaler.transform and "
-    "inverse_func=scaler.inverse_transform in place of transformer; or wrap the whole model in "
-    "CertifiedRegressor."
+    "Write EarlyFit({0}(...)) in its place, which fits it on the first quarter of the rows only. "
+    "Or fit it on earlier rows and pass func=scaler.transform and "
+    "inverse_func=scaler.inverse_transform, or wrap the whole model in CertifiedRegressor."
 )
 _FROZEN_PROVISO = "the frozen steps were fitted on independent rows"
 
 
-def step_assumptions(
-    steps: Iterable[tuple[str, Any]], *, on_target: bool = False
-) -> list[Assumption]:
-    """Return what each named transformer assumes, looking inside composite ones."""
-    assumptions = []
+def with_steps(
+    deployment: Deployment, steps: Iterable[tuple[str, Any]], n_rows: int, on_target: bool = False
+) -> Deployment:
+    """Add named transformers to a deployment, looking inside composite ones."""
+    assumptions, early_rows, clock = [], deployment.early_rows, deployment.clock
+    for name, step in _single_steps(steps):
+        assumptions += _judge(name, step, on_target)
+        if type(step) is EarlyFit:
+            if step.n_samples_seen_ != n_rows:
+                raise CertificateError(
+                    f"The step {name!r} was given {step.n_samples_seen_:,} rows and the model "
+                    f"{n_rows:,}, so they were not fitted together. Fit the whole pipeline."
+                )
+            early_rows, clock = max(early_rows, step.n_early_rows_), clock or step._order.clock
+    assumed = (*assumptions, *deployment.assumptions)
+    return replace(deployment, assumptions=assumed, early_rows=early_rows, clock=clock)
+
+
+def _single_steps(steps: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
     for name, step in steps:
-        if step is None or isinstance(step, str):  # "passthrough" or "drop"
-            continue
-        parts = _parts(step)
-        if parts is None:
-            assumptions += _judge(name, step, on_target)
-        else:
-            inner = ((f"{name}__{part_name}", part) for part_name, part in parts)
-            assumptions += step_assumptions(inner, on_target=on_target)
-    return assumptions
+        if (parts := _parts(step)) is not None:
+            yield from _single_steps((f"{name}__{inner}", part) for inner, part in parts)
+        elif not (step is None or isinstance(step, str)):  # "passthrough" or "drop"
+            yield name, step
 
 
 def _parts(step: Any) -> list[tuple[str, Any]] | None:
@@ -66,10 +82,12 @@ def _parts(step: Any) -> list[tuple[str, Any]] | None:
 def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
     key = f"step:{name}"
     subject = f"The {'target transform' if on_target else 'step'} {name!r} ({type(step).__name__})"
-    if not (isinstance(step, FrozenEstimator) or _is_stateless(step)):
-        remedy = _TARGET_REMEDY if on_target else _STEP_REMEDY
+    is_early = type(step) is EarlyFit
+    if not (is_early or isinstance(step, FrozenEstimator) or _is_stateless(step)):
+        remedy = (_TARGET_REMEDY if on_target else _STEP_REMEDY).format(type(step).__name__)
         return [Assumption(key, FROM_DATA, f"{subject} was fitted on the certified rows.", remedy)]
-    contents, found = list_contents(step), []
+    contents = list_contents(clone(step.transformer) if is_early else step)
+    found = [_judge_early_fit(key, subject, step)] if is_early else []
     holds_fitted = contents.custom_code and contents.fitted_models  # as in func=scaler.transform
     if contents.has_frozen_part or holds_fitted:
         statement = (
@@ -84,6 +102,16 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
     if type(step) in (OneHotEncoder, OrdinalEncoder, SparseCoder):
         return [Assumption(key, DECLARED, f"{statement} Its table was fixed in advance.")]
     return found or [Assumption(key, ENFORCED, statement)]
+
+
+def _judge_early_fit(key: str, subject: str, step: EarlyFit) -> Assumption:
+    statement = f"{subject} was fitted on the first {step.n_early_rows_:,} rows"
+    if step._disorder:
+        return Assumption(
+            key, FROM_DATA, f"{statement}, which are not the earliest.", step._disorder
+        )
+    statement += ", which are the earliest. The bound counts only rows that come well after them."
+    return Assumption(key, DECLARED, statement, proviso=TIME_ORDER.proviso)
 
 
 def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumption:

@@ -1,0 +1,106 @@
+"""A transformer that learns only from the first rows, so that later ones can certify the model."""
+
+import math
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, TransformerMixin, clone
+from sklearn.utils import get_tags, indexable
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import Matrix, check_count, check_number, count_rows, take_rows
+from sklearn_stability.certification._wrappers._row_order import RowOrder
+
+
+@stored
+class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
+    """Fit a transformer on the first rows only, and transform all rows with it.
+
+    A scaler that has seen every row makes a kernel model's certificate indicative. Inside
+    `EarlyFit` it does not: `certify` counts only the rows that come after those that it saw. The
+    model itself is still fitted on all rows, which must be in time order.
+
+    Parameters
+    ----------
+    transformer : transformer
+        A scaler, an encoder, a feature selector, or a pipeline or union of them. It is cloned.
+    train_size : float or int, default=0.25
+        The share or the number of the first rows that it is fitted on. Choose it before you look
+        at the data. Up to a quarter costs almost nothing in the bound.
+
+    Attributes
+    ----------
+    transformer_ : transformer
+        The fitted clone.
+    n_early_rows_ : int
+        The number of rows that it was fitted on.
+    n_samples_seen_ : int
+        The number of rows that `fit` was given.
+
+    See Also
+    --------
+    certify : Certify a pipeline that holds this step.
+
+    Examples
+    --------
+    >>> from sklearn.preprocessing import StandardScaler
+    >>> step = EarlyFit(StandardScaler(), train_size=2)
+    >>> step.fit_transform([[0.0], [2.0], [9.0]]).ravel().tolist()
+    [-1.0, 1.0, 8.0]
+    """
+
+    def __init__(self, transformer: Any, train_size: float = 0.25) -> None:
+        self.transformer = transformer
+        self.train_size = train_size
+
+    def fit(self, X: Matrix, y: Any = None) -> "EarlyFit":
+        """Fit a clone of the transformer on the first rows of X and y."""
+        X, y = indexable(X, y)
+        n_rows = count_rows(X)
+        first = np.arange(self._count_early_rows(n_rows))
+        targets = None if y is None else take_rows(y, first)
+        self.transformer_ = clone(self.transformer).fit(take_rows(X, first), targets)
+        self.n_early_rows_, self.n_samples_seen_ = len(first), n_rows
+        # Later steps get neither the index nor the original values of the lags.
+        self._order = RowOrder.read(X, y)
+        self._disorder = self._order.describe_disorder(X, y)
+        for name in ("n_features_in_", "feature_names_in_"):
+            self.__dict__.pop(name, None)
+            if hasattr(self.transformer_, name):
+                setattr(self, name, getattr(self.transformer_, name))
+        return self
+
+    def transform(self, X: Matrix) -> Matrix:
+        """Transform any rows."""
+        check_is_fitted(self)
+        return self.transformer_.transform(X)
+
+    @available_if(lambda self: hasattr(self.transformer, "inverse_transform"))  # type: ignore[untyped-decorator]
+    def inverse_transform(self, X: Matrix) -> Matrix:
+        """Undo `transform`."""
+        check_is_fitted(self)
+        return self.transformer_.inverse_transform(X)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """Return the names of the transformer's output columns."""
+        check_is_fitted(self)
+        return self.transformer_.get_feature_names_out(input_features)
+
+    def _count_early_rows(self, n_rows: int) -> int:
+        if not isinstance(self.train_size, Integral):
+            return math.ceil(check_number(self.train_size, "train_size", above=0, below=1) * n_rows)
+        if check_count(self.train_size, "train_size") > n_rows:
+            raise ValueError(
+                f"train_size={self.train_size} is more than the {n_rows} rows given "
+                f"(n_samples={n_rows}). Lower it, or give it as a share such as 0.25."
+            )
+        return int(self.train_size)
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.transformer)
+        tags.input_tags, tags.target_tags = inner.input_tags, inner.target_tags
+        tags.transformer_tags = inner.transformer_tags or tags.transformer_tags
+        return tags
