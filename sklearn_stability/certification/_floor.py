@@ -58,7 +58,7 @@ def bound_floor(
     >>> from sklearn_stability.mixing import MDependent
     >>> mixing = MDependent(48).windowed(lags=336, horizon=48)
     >>> round(bound_floor(17_520, 0.05, mixing, y_range=(0, 100)))
-    14
+    15
     """
     clock = None if isinstance(rows, Integral) else RowOrder.read(rows, None).clock
     n_rows = check_count(rows if isinstance(rows, Integral) else count_rows(rows), "rows")

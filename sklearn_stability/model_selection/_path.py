@@ -128,7 +128,7 @@ def bound_path(
     >>> model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1))
     >>> path = bound_path(model, X, X[:, 0], [0.01, 10.0], 0.05, IID())
     >>> sorted(path.bounds), path.best_lam
-    (['pac_bayes', 'stability'], 0.01)
+    (['pac_bayes', 'stability', 'transfer'], 0.01)
     """
     request = Request(delta, mixing, loss, method, horizon, n_candidates, window)
     lams = check_lams(lams)

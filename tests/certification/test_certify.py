@@ -56,14 +56,17 @@ def affine(model, scale, shift):
     )
 
 
-def charged(model, stability, pac_bayes, **options):
-    counts = {"stability": stability, "pac_bayes": pac_bayes}
-    return pytest.approx(
-        {
-            m: model.certificate(0.025 / n, IID(), method=m, **options).value
-            for m, n in counts.items()
-        }
-    )
+def assert_charged(certificate, model, n_fits, n_kernels, **options):
+    """Compare with the winner's own bounds, at the shares of δ that the search leaves it."""
+
+    def alone(method, share, count):
+        return model.certificate(0.05 * share / count, IID(), method=method, **options).value
+
+    assert certificate.methods["stability"] == pytest.approx(alone("stability", 0.1, n_fits))
+    assert certificate.methods["pac_bayes"] == pytest.approx(alone("pac_bayes", 0.1, n_kernels))
+    # The references are paid for by the fit, and the movement by the kernel.
+    low, high = (alone("transfer", 0.8, count) for count in (n_kernels, n_fits))
+    assert low * (1 - 1e-9) <= certificate.methods["transfer"] <= high * (1 + 1e-9)
 
 
 @pytest.mark.parametrize(
@@ -167,7 +170,8 @@ def test_an_affine_target_is_converted(rows, loss, factor, sign):
     assert certificate.status == "certified"
     assert (certificate.value, certificate.cap) == pytest.approx((factor * inner.value, factor))
     observed = observed_losses(model, X, target, loss=loss).mean()
-    assert certificate.empirical_risk == pytest.approx(observed)
+    in_sample = certify(model, 0.05, IID(), loss=loss, method="pac_bayes")
+    assert in_sample.empirical_risk == pytest.approx(observed)
 
 
 @pytest.mark.parametrize(
@@ -176,7 +180,7 @@ def test_an_affine_target_is_converted(rows, loss, factor, sign):
 def test_epsilon_is_in_the_target_s_units(rows, loss, epsilon):
     X, y = rows[0], 10 * rows[1]
     model = affine(CertifiedSVR(gamma=1.0, y_range=(0, 1)), 10, 0).fit(X, y)
-    certificate = certify(model, 0.05, IID(), loss=loss)
+    certificate = certify(model, 0.05, IID(), loss=loss, method="pac_bayes")
     expected = np.maximum(np.abs(model.predict(X) - y) - epsilon, 0).mean()
     assert (certificate.empirical_risk, certificate.cap) == pytest.approx((expected, 10 - epsilon))
     assert f"epsilon = {epsilon} " in str(certificate)
@@ -186,7 +190,7 @@ def test_a_fitted_target_scaler_is_converted_for_each_output_but_indicative(rows
     X, y = rows[0], np.column_stack([rows[1], 100 * rows[0][:, 0]])
     ridge = clone(RIDGE).set_params(y_range=(-9, 9))
     model = TransformedTargetRegressor(ridge, transformer=StandardScaler()).fit(X, y)
-    certificate = certify(model, 0.05, IID())
+    certificate = certify(model, 0.05, IID(), method="pac_bayes")
     assert certificate.empirical_risk == pytest.approx(np.mean((model.predict(X) - y) ** 2))
     assert "target transform 'transformer' (StandardScaler) was fitted" in str(certificate)
 
@@ -219,9 +223,9 @@ def test_other_target_transforms_are_refused(rows, params):
 def test_a_search_pays_for_its_whole_grid_by_method(rows, grid, n_candidates, n_kernels):
     fitted = search(pipeline("passthrough"), grid).fit(*rows)
     winner = fitted.best_estimator_[-1]
-    assert certify(fitted, 0.05, IID()).methods == charged(winner, n_candidates, n_kernels)
-    assert certify(fitted, 0.05, IID(), n_candidates=7).methods == charged(
-        winner, 7 * n_candidates, 7 * n_kernels
+    assert_charged(certify(fitted, 0.05, IID()), winner, n_candidates, n_kernels)
+    assert_charged(
+        certify(fitted, 0.05, IID(), n_candidates=7), winner, 7 * n_candidates, 7 * n_kernels
     )
 
 
@@ -229,15 +233,15 @@ def test_a_search_pays_for_its_whole_grid_by_method(rows, grid, n_candidates, n_
 def test_epsilon_counts_only_when_it_is_certified(rows, loss, n_kernels):
     svr = CertifiedSVR(gamma=1.0, y_range=(0, 1))
     fitted = search(svr, {"C": [0.1, 1], "epsilon": [0.01, 0.1]}).fit(*rows)
-    expected = charged(fitted.best_estimator_, 4, n_kernels, loss=loss)
-    assert certify(fitted, 0.05, IID(), loss=loss).methods == expected
+    certificate = certify(fitted, 0.05, IID(), loss=loss)
+    assert_charged(certificate, fitted.best_estimator_, 4, n_kernels, loss=loss)
 
 
 def test_a_winner_without_stability_still_leaves_its_rivals_their_share(rows):
     grid = [{"n_components": [50], "lam": [1e-4]}, {"lam": [10]}]
     fitted = search(RIDGE, grid).fit(*rows)
-    half = fitted.best_estimator_.certificate(0.025, IID()).value
-    assert certify(fitted, 0.05, IID()).methods == {"pac_bayes": half}
+    tenth = fitted.best_estimator_.certificate(0.005, IID(), method="pac_bayes").value
+    assert certify(fitted, 0.05, IID()).methods["pac_bayes"] == pytest.approx(tenth)
 
 
 def test_wrappers_nest_in_any_order(rows):
@@ -247,7 +251,7 @@ def test_wrappers_nest_in_any_order(rows):
     path = "transformedtargetregressor__regressor__estimator__model__"
     outer = search(middle, {f"{path}gamma": [1, 2, 3], f"{path}kappa": [1, 2]}).fit(X, y)
     winner = outer.best_estimator_[-1].regressor_.best_estimator_[-1]
-    assert certify(FrozenEstimator(outer), 0.05, IID()).methods == charged(winner, 12, 3)
+    assert_charged(certify(FrozenEstimator(outer), 0.05, IID()), winner, 12, 3)
 
 
 def test_a_search_over_sequential_models_pays_for_every_candidate(rows):
@@ -260,8 +264,8 @@ def test_random_and_halving_searches_pay_for_all_that_they_drew(rows):
     grid = {"gamma": [0.5, 1, 2, 3, 4, 5]}
     random = search(RIDGE, grid, RandomizedSearchCV, n_iter=4, random_state=0).fit(*rows)
     halving = search(RIDGE, grid, HalvingGridSearchCV, cv=2).fit(*rows)
-    assert certify(random, 0.05, IID()).methods == charged(random.best_estimator_, 4, 4)
-    assert certify(halving, 0.05, IID()).methods == charged(halving.best_estimator_, 6, 6)
+    assert_charged(certify(random, 0.05, IID()), random.best_estimator_, 4, 4)
+    assert_charged(certify(halving, 0.05, IID()), halving.best_estimator_, 6, 6)
 
 
 class AdaptiveSearch(GridSearchCV):

@@ -45,7 +45,7 @@ def test_svc_certificate_is_the_stability_bound_of_the_ramp_loss(labelled):
     ramp = np.clip(1 - np.where(y == "storm", 1, -1) * model.decision_function(X) / 0.25, 0, 1)
     beta_hat = 2 / (0.25 * 0.5 * 300)
     expected = ramp.mean() + beta_hat + (600 * beta_hat + 1) * np.sqrt(np.log(20) / 600)
-    certificate = model.certificate(0.05, IID())
+    certificate = model.certificate(0.05, IID(), method="stability")
     assert expected <= certificate.value < expected + 1e-3
     assert certificate.empirical_risk >= 1 - model.score(X, y)
     assert (certificate.loss, certificate.status, certificate.cap) == ("zero_one", "certified", 1)
@@ -55,8 +55,8 @@ def test_svc_certificate_is_the_stability_bound_of_the_ramp_loss(labelled):
 @pytest.mark.parametrize(
     ("params", "options", "cause"),
     [
-        ({"class_weight": "balanced"}, {}, "reads the labels"),
-        ({"class_weight": {"storm": 3}}, {}, "unequal weights"),
+        ({"class_weight": "balanced"}, {"method": "stability"}, "reads the labels"),
+        ({"class_weight": {"storm": 3}}, {"method": "stability"}, "unequal weights"),
         ({"kernel": "sigmoid"}, {}, "positive semi-definite"),
         ({}, {"method": "pac_bayes"}, "does not apply"),
         ({}, {"loss": "squared_error"}, "does not apply"),
@@ -116,4 +116,5 @@ def test_certify_and_the_scorer_work_with_classifiers(labelled, model, grid):
     search.fit(*labelled)
     assert list(search.best_params_.values()) == [10]
     expected = search.best_estimator_[-1].certificate(0.025, IID()).value
-    assert certify(search, 0.05, IID()).value == pytest.approx(expected)
+    # The transfer method pays for part of its δ by the kernel, and not by the candidate.
+    assert certify(search, 0.05, IID()).value == pytest.approx(expected, rel=1e-4)

@@ -50,8 +50,13 @@ def test_a_path_equals_separate_fits_that_pay_for_the_choice(rows, model, name):
             count = 1 if method == "pac_bayes" else 3
             options = {"loss": "absolute_error", "method": method, "n_candidates": count}
             alone = certify(fit, 0.05, MDependent(1), **options)
-            assert bounds[index] == pytest.approx(alone.value, rel=1e-3)
+            if method == "transfer":  # the values of λ share the event of its second step
+                unpaid = certify(fit, 0.05, MDependent(1), **options | {"n_candidates": 1})
+                assert unpaid.value < bounds[index] < alone.value * (1 + 1e-3)
+            else:
+                assert bounds[index] == pytest.approx(alone.value, rel=1e-3)
         if "sequential" not in path.bounds:
+            alone = certify(fit, 0.05, MDependent(1), loss="absolute_error", method="pac_bayes")
             assert path.training_error[index] == pytest.approx(alone.empirical_risk, rel=1e-3)
         error = np.abs(fit.predict(later[0]) - later[1]).mean()
         assert path.test_error[index] == pytest.approx(error, rel=1e-3)
@@ -98,9 +103,12 @@ def test_ridge_cv_equals_a_grid_search(rows, params, cv, scoring):
     assert model.lam_ == search.best_params_["lam"]
     assert model.alpha_ == pytest.approx(300 * model.lam_)
     assert list(model.feature_names_in_) == list("abc")
-    np.testing.assert_allclose(
-        model.cv_results_["mean_test_score"], search.cv_results_["mean_test_score"], rtol=1e-5
-    )
+    scores = model.cv_results_["mean_test_score"], search.cv_results_["mean_test_score"]
+    if params.get("criterion") == "bound":  # unlike a scorer, it knows what the choice costs
+        assert np.all(scores[0] <= scores[1] + 1e-9)
+        assert model.best_score_ == pytest.approx(-certify(search, 0.05, IID()).value)
+    else:
+        np.testing.assert_allclose(*scores, rtol=1e-5)
     np.testing.assert_allclose(model.predict(X), search.predict(X), atol=1e-6)
     expected = certify(search, 0.05, IID()).methods
     assert model.certificate(0.05, IID()).methods == pytest.approx(expected, rel=1e-5)

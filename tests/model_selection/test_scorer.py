@@ -42,14 +42,15 @@ def test_scores_are_minus_the_bounds(rows, n_jobs, routing):
         grid = {"certifiedkernelridge__lam": LAMS}
         fitted = search(make_pipeline(Normalizer(), RIDGE), grid, n_jobs=n_jobs).fit(X, y)
     np.testing.assert_allclose(fitted.cv_results_["mean_test_score"], np.negative(bounds))
-    assert fitted.best_index_ == np.argmin(bounds) == 1
+    assert fitted.best_index_ == np.argmin(bounds)
 
 
 @pytest.mark.parametrize("routing", [False, True])
 @pytest.mark.parametrize("several", [False, True])
 def test_weights_and_several_metrics(rows, routing, several):
     weights, scorer = np.linspace(1, 2, 300), make_bound_scorer(0.05, IID())
-    expected = clone(RIDGE).set_params(lam=10).fit(*rows, weights).generalization_bound(0.05, IID())
+    fits = [clone(RIDGE).set_params(lam=lam).fit(*rows, weights) for lam in LAMS]
+    expected = min(fit.generalization_bound(0.05, IID()) for fit in fits)
     with config_context(enable_metadata_routing=routing), warnings.catch_warnings():
         warnings.simplefilter("error")
         ridge, other = clone(RIDGE), get_scorer("r2")

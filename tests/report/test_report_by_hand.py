@@ -29,6 +29,8 @@ def evaluate(formula, known):
 def solve(formula, known, lists):
     if found := re.fullmatch(r"largest over k of (.*)", formula):
         return max(evaluate(found[1], known | row) for row in lists["k"])
+    if found := re.fullmatch(r"sum over k of (.*)", formula):
+        return sum(evaluate(found[1], known | row) for row in lists["k"])
     pattern = r"the u in \[0, 1\] at which mean over j of exp(.*) equals (.*), or else 1"
     if found := re.fullmatch(pattern, formula):
 
@@ -76,6 +78,10 @@ CASES = [
     ("ridge", BETA, {"method": "stability", "loss": "absolute_error", "horizon": 500}),
     ("ridge", PHI, {"method": "leave_block_out", "n_candidates": 3}),
     ("ridge", IID(), {}),
+    ("ridge", BETA, {"method": "pac_bayes", "horizon": 500}),
+    ("ridge", MIXING.periodic(7), {"method": "pac_bayes"}),
+    ("ridge", BETA.periodic(7), {"method": "transfer", "window": 14}),
+    ("forward", MIXING.periodic(7), {}),
     ("ridge", BETA, {"horizon": 500}),
     ("ridge", PHI, {"horizon": 3, "loss": EpsilonInsensitive(1.0)}),
     ("no range", MIXING, {"method": "stability"}),
