@@ -27,6 +27,15 @@ _OLD_MODULES = {
 }
 
 
+def _add_centre(state: dict[str, Any]) -> dict[str, Any]:
+    """In format 1, the kernel regressors had no `center`."""
+    if {"kernel", "y_range", "n_components"} <= state.keys():
+        state.setdefault("center", None)
+        if "evidence_" in state:
+            state.setdefault("center_", state["evidence_"].centre)
+    return state
+
+
 def _add_predictions_to_evidence(state: dict[str, Any]) -> dict[str, Any]:
     """In format 1, only the estimator knew its test rows and its labels."""
     evidence = getattr(state.get("evidence_"), "__dict__", {})
@@ -41,7 +50,7 @@ def _add_predictions_to_evidence(state: dict[str, Any]) -> dict[str, Any]:
 
 #: For each kind of stored data, the steps from version 1 to 2, from 2 to 3, and so on.
 MIGRATIONS: dict[str, list[Migration]] = {
-    "object": [_add_predictions_to_evidence],
+    "object": [lambda state: _add_centre(_add_predictions_to_evidence(state))],
     "certificate": [],
     "report": [],
     "back-test": [],

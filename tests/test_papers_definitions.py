@@ -54,8 +54,10 @@ def test_the_empirical_risk_is_the_mean_training_loss(rows):
 
 
 def test_rh_theorems_1_and_2_hold_for_svr():
-    # y_range is centred on 0, so that h is the prediction. Removing a row keeps C.
-    model = CertifiedSVR(C=0.01, epsilon=0, gamma=1.0, intercept="none", y_range=(-1, 1), tol=1e-9)
+    # The centre is 0, so that h is the prediction. Removing a row keeps C.
+    model = CertifiedSVR(
+        C=0.01, epsilon=0, gamma=1.0, intercept="none", y_range=(-1, 1), center=0, tol=1e-9
+    )
     h = [model.fit(np.zeros((m, 1)), np.ones(m)).predict([[0.0]])[0] for m in (50, 49)]
     assert h[0] - h[1] == pytest.approx(published.rh_theorem_1(sigma=1, kappa=1, lam=1, n_rows=50))
     limits = published.rh_theorem_2(lambda y: y + 1, lambda y: 1, kappa=1, lam=1)

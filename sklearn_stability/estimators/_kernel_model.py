@@ -20,6 +20,7 @@ from sklearn_stability.certification import (
     RegressorEvidence,
     RowOrder,
 )
+from sklearn_stability.estimators._centres import MIDPOINT_SHARE
 from sklearn_stability.estimators._inputs import all_or_nothing, validate_features, validate_weights
 from sklearn_stability.kernels import Gram, Kernel, KernelLimits, kernel_limits
 from sklearn_stability.solvers import Resources, Solution
@@ -65,6 +66,10 @@ class Problem:
         )
 
 
+#: A solution, and the problem that it solves, at the centre that was settled on.
+Fitted = tuple[Problem, Solution]
+
+
 class KernelModel(CertifiedMixin, BaseEstimator):
     """A minimiser of ``mean(cost) + lam * ‖h‖²``.
 
@@ -93,22 +98,31 @@ class KernelModel(CertifiedMixin, BaseEstimator):
         """
         with all_or_nothing(self):
             problem = self._prepare(X, y, sample_weight)
-            self._keep(problem, self._solve(problem))
+            self._keep(*self._solve(problem))
         return self
 
     def _read_target(
         self, y: Any, n_rows: int, weights: FloatArray | None
     ) -> tuple[FloatArray, FloatArray | None, TargetRange | None, float]:
-        """Return the numeric target, the final weights, the range and the model's centre."""
+        """Return the numeric target, the final weights, the range and the first centre to try."""
         raise NotImplementedError
+
+    def _chooses_centre(self) -> bool:
+        """Say whether the centre may move after a look at y."""
+        return False
+
+    def _declared_centre(self, default: float) -> float:
+        if self.center is None:
+            return default
+        return check_number(self.center, "center", at_least=-1e150, at_most=1e150)
 
     def _make_kernel(self, X: Matrix, weights: FloatArray | None) -> Kernel:
         raise NotImplementedError
 
-    def _solve(self, problem: Problem) -> Solution:
+    def _solve(self, problem: Problem) -> Fitted:
         raise NotImplementedError
 
-    def _solve_path(self, problem: Problem, lams: FloatArray) -> list[Solution]:
+    def _solve_path(self, problem: Problem, lams: FloatArray) -> list[Fitted]:
         raise NotImplementedError
 
     def _keep(self, problem: Problem, solution: Solution) -> None:
@@ -127,7 +141,9 @@ class KernelModel(CertifiedMixin, BaseEstimator):
             X = X.toarray()
         gram = Gram(kernel, X)
         limits = kernel_limits(gram, self.kappa, self.x_norm_max)
-        return Problem(gram, y, weights, target, centre, limits, resources, order)
+        pays = self._chooses_centre() and target is not None and target.declared
+        share = MIDPOINT_SHARE if pays else 1.0
+        return Problem(gram, y, weights, target, centre, limits, resources, order, share)
 
     def _checked_lam(self, rival: str, rival_is_default: bool) -> float | None:
         """Return `lam`, refusing it if the parameter that it replaces is set too."""
@@ -217,6 +233,6 @@ def fit_path(
     template.set_params(**{"alpha" if "alpha" in template.get_params() else "C": 1.0})
     problem = template._prepare(X, y, sample_weight)
     models = [copy.copy(template).set_params(lam=lam) for lam in lams.tolist()]
-    for model, solution in zip(models, template._solve_path(problem, lams), strict=True):
-        model._keep(problem, solution)
+    for model, fitted in zip(models, template._solve_path(problem, lams), strict=True):
+        model._keep(*fitted)
     return models

@@ -1,6 +1,7 @@
 """Kernel ridge regression with a certificate."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 from sklearn_stability._compat import stored
 from sklearn_stability._utils import FloatArray, Matrix, brief, check_finite_array, check_option
 from sklearn_stability.certification import RegressorEvidence
+from sklearn_stability.estimators._centre_choice import choose_for_ridge
 from sklearn_stability.estimators._inputs import validate_features, validate_targets
-from sklearn_stability.estimators._kernel_model import KernelModel, Problem
+from sklearn_stability.estimators._kernel_model import Fitted, KernelModel, Problem
 from sklearn_stability.estimators._kernel_parameters import ridge_kernel
 from sklearn_stability.kernels import Kernel
-from sklearn_stability.solvers import Solution, solve_ridge, solve_ridge_path
+from sklearn_stability.solvers import Solution, solve_ridge_path
 from sklearn_stability.target import TargetRange
 
 
@@ -23,8 +25,8 @@ from sklearn_stability.target import TargetRange
 class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
     """Kernel ridge regression that can bound its own future error.
 
-    It minimises ``mean((y0 + h(x) - y) ** 2) + lam * ‖h‖²``, where y0 is the midpoint of
-    `y_range`. With no `y_range`, y0 is 0 and it predicts as `sklearn.kernel_ridge.KernelRidge`.
+    It minimises ``mean((y0 + h(x) - y) ** 2) + lam * ‖h‖²``, where y0 is the centre: see
+    `center`. With no `y_range`, it predicts by default as `sklearn.kernel_ridge.KernelRidge`.
 
     Parameters
     ----------
@@ -40,6 +42,10 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
     y_range : (float, float), optional
         The lowest and highest possible target. Predictions are clipped to it. Without it,
         certificates are only indicative.
+    center : float, optional
+        The centre y0, fixed before y is seen. By default it is the midpoint of `y_range`, unless
+        that would make the model err more than `KernelRidge`. Then it is 0, as it is with no
+        `y_range`. Certificates pay for the choice.
     kappa : float, optional
         A declared limit on √K(x, x), for a kernel that has none of its own.
     x_norm_max : float, optional
@@ -62,6 +68,8 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
         A copy of the training rows.
     intercept_ : float or ndarray of shape (n_targets,)
         Before clipping, predictions are ``K(X, X_fit_) @ dual_coef_ + intercept_``.
+    center_ : float
+        The centre that was used. All targets share it.
     kappa_ : float
         κ, a penalised intercept included. Infinite if the kernel is not positive semi-definite.
     lam_ : float, or ndarray of shape (n_targets,) if they differ
@@ -100,6 +108,7 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
         kernel_params: Mapping[str, Any] | None = None,
         lam: float | None = None,
         y_range: tuple[float, float] | None = None,
+        center: float | None = None,
         kappa: float | None = None,
         x_norm_max: float | None = None,
         intercept: str = "none",
@@ -116,6 +125,7 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
         self.kernel_params = kernel_params
         self.lam = lam
         self.y_range = y_range
+        self.center = center
         self.kappa = kappa
         self.x_norm_max = x_norm_max
         self.intercept = intercept
@@ -144,7 +154,15 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
     ) -> tuple[FloatArray, FloatArray | None, TargetRange, float]:
         y = validate_targets(self, y, n_rows, multi_output=True)
         target = TargetRange.of(y, self.y_range)
-        return y, weights, target, target.midpoint if target.declared else 0.0
+        return (
+            y,
+            weights,
+            target,
+            self._declared_centre(target.midpoint if target.declared else 0.0),
+        )
+
+    def _chooses_centre(self) -> bool:
+        return self.center is None and self.y_range is not None
 
     def _make_kernel(self, X: Matrix, weights: FloatArray | None) -> Kernel:
         penalized = check_option(self.intercept, "intercept", ("none", "penalized")) == "penalized"
@@ -162,24 +180,26 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
             )
         return alpha / problem.total_weight if lam is None else np.array([lam])
 
-    def _solve(self, problem: Problem) -> Solution:
-        alpha = self._lams(problem) * problem.total_weight
-        return solve_ridge(
-            problem.gram,
-            problem.y - problem.centre,
-            alpha if len(alpha) > 1 else float(alpha[0]),
-            n_components=self.n_components,
-            **problem.solver_options,
-        )
+    def _solve(self, problem: Problem) -> Fitted:
+        return self._solve_path(problem, self._lams(problem)[np.newaxis])[0]
 
-    def _solve_path(self, problem: Problem, lams: FloatArray) -> list[Solution]:
-        return solve_ridge_path(
-            problem.gram,
-            problem.y - problem.centre,
-            lams * problem.total_weight,
-            n_components=self.n_components,
-            **problem.solver_options,
-        )
+    def _solve_path(self, problem: Problem, lams: FloatArray) -> list[Fitted]:
+        alphas = lams.reshape(len(lams), -1) * problem.total_weight
+        options = {"n_components": self.n_components, **problem.solver_options}
+
+        def solve(targets: FloatArray, penalties: FloatArray) -> list[Solution]:
+            return solve_ridge_path(problem.gram, targets, penalties, **options)
+
+        if not self._chooses_centre() or problem.centre == 0:
+            return [(problem, solution) for solution in solve(problem.y - problem.centre, alphas)]
+        # The centre 0 is fitted alongside as further targets, which share the factorisation.
+        alphas = np.broadcast_to(alphas, (len(alphas), problem.y[0].size))
+        both = solve(np.column_stack([problem.y - problem.centre, problem.y]), np.tile(alphas, 2))
+        exact = self.n_components is None
+        return [
+            choose_for_ridge(problem, *_halves(solution, problem.y.shape), alpha, exact=exact)
+            for solution, alpha in zip(both, alphas, strict=True)
+        ]
 
     def _keep(self, problem: Problem, solution: Solution) -> None:
         fit = self._record(problem, solution, self._lams(problem))
@@ -188,7 +208,23 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
         )
         self.dual_coef_ = solution.coef
         self.X_fit_ = fit.X
+        self.center_ = problem.centre
         self.intercept_ = problem.centre + fit.kernel.offset * solution.coef.sum(axis=0)
+
+
+def _halves(solution: Solution, shape: tuple[int, ...]) -> tuple[Solution, Solution]:
+    """Split a solution into those for the first and the second half of its targets."""
+
+    def half(part: slice) -> Solution:
+        return replace(
+            solution,
+            coef=solution.coef[:, part].reshape(shape).copy(),
+            fitted=solution.fitted[:, part].reshape(shape).copy(),
+            duality_gap=solution.duality_gap[part],
+        )
+
+    n_targets = len(solution.duality_gap) // 2
+    return half(slice(n_targets)), half(slice(n_targets, None))
 
 
 def predict_path(models: list[CertifiedKernelRidge], X: Matrix) -> list[FloatArray]:
@@ -197,6 +233,7 @@ def predict_path(models: list[CertifiedKernelRidge], X: Matrix) -> list[FloatArr
     evidence = first.evidence_
     coef = np.hstack([model.evidence_.fit.coef for model in models])
     values = evidence.fit.gram.cross_dot(validate_features(first, X, reset=False), coef)
-    predictions = evidence.target.clip(values + evidence.shift)
+    shifts = np.repeat([model.evidence_.shift for model in models], evidence.n_outputs)
+    predictions = evidence.target.clip(values + shifts)
     shape = (-1, *first.dual_coef_.shape[1:])
     return [part.reshape(shape) for part in np.hsplit(predictions, len(models))]

@@ -16,7 +16,7 @@ from sklearn_stability._utils import (
     check_option,
 )
 from sklearn_stability.estimators._inputs import validate_features
-from sklearn_stability.estimators._kernel_model import KernelModel, Problem
+from sklearn_stability.estimators._kernel_model import Fitted, KernelModel, Problem
 from sklearn_stability.estimators._kernel_parameters import reads_gamma, svm_kernel
 from sklearn_stability.kernels import Kernel
 from sklearn_stability.solvers import Solution
@@ -73,17 +73,22 @@ class SupportVectorModel(KernelModel):
             **problem.solver_options,
         )
 
-    def _solve(self, problem: Problem) -> Solution:
-        return self._solve_at(problem, self._penalties(problem)[1], None)
+    def _settle_centre(self, problem: Problem, solution: Solution, C: float) -> Fitted:
+        """Return this fit, or a better one at another centre."""
+        return problem, solution
 
-    def _solve_path(self, problem: Problem, lams: FloatArray) -> list[Solution]:
-        solutions: dict[int, Solution] = {}
+    def _solve(self, problem: Problem) -> Fitted:
+        C = self._penalties(problem)[1]
+        return self._settle_centre(problem, self._solve_at(problem, C, None), C)
+
+    def _solve_path(self, problem: Problem, lams: FloatArray) -> list[Fitted]:
+        fits: dict[int, Fitted] = {}
         warm_start = None
         for index in np.argsort(-lams).tolist():  # the easiest problem first
             C = 1 / (2 * float(lams[index]) * problem.total_weight)
-            solutions[index] = self._solve_at(problem, C, warm_start)
-            warm_start = solutions[index].coef
-        return [solutions[index] for index in range(len(lams))]
+            solution = self._solve_at(problem, C, warm_start)
+            fits[index], warm_start = self._settle_centre(problem, solution, C), solution.coef
+        return [fits[index] for index in range(len(lams))]
 
     def _publish_support(self, solution: Solution, support: IntArray, shift: float) -> None:
         fit = self.evidence_.fit

@@ -11,8 +11,9 @@ from sklearn.base import RegressorMixin
 from sklearn_stability._compat import stored
 from sklearn_stability._utils import FloatArray, Matrix, check_count, check_number
 from sklearn_stability.certification import RegressorEvidence
+from sklearn_stability.estimators._centre_choice import choose_for_svr
 from sklearn_stability.estimators._inputs import validate_targets
-from sklearn_stability.estimators._kernel_model import Problem
+from sklearn_stability.estimators._kernel_model import Fitted, Problem
 from sklearn_stability.estimators._svm import SupportVectorModel
 from sklearn_stability.solvers import FreeSolution, Solution, solve_free_svr, solve_svr
 from sklearn_stability.target import TargetRange
@@ -22,8 +23,8 @@ from sklearn_stability.target import TargetRange
 class CertifiedSVR(RegressorMixin, SupportVectorModel):
     """Support vector regression that can bound its own future error.
 
-    It minimises ``mean(max(|y0 + h(x) - y| - epsilon, 0)) + lam * ‖h‖²``, where y0 is the midpoint
-    of `y_range`, or of the training targets if there is none.
+    It minimises ``mean(max(|y0 + h(x) - y| - epsilon, 0)) + lam * ‖h‖²``, where y0 is the centre:
+    see `center`.
 
     Parameters
     ----------
@@ -47,6 +48,10 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
         λ. It replaces `C`, and setting both is an error.
     y_range, kappa, x_norm_max, n_components, memory_budget
         As in `CertifiedKernelRidge`.
+    center : float, optional
+        The centre y0, fixed before y is seen. By default it is the midpoint of `y_range`, or of the
+        training targets if there is none. Where that would make the model err more than `SVR`, it
+        moves close to the intercept of `SVR`, and certificates pay for the choice.
     intercept : {"penalized", "none", "free"}, default="penalized"
         A penalised intercept adds 1 to the kernel. "free" fits `SVR` itself, whose intercept is not
         stable, so that only the PAC-Bayes certificate applies.
@@ -59,7 +64,7 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
         As in `SVR`. ``support_`` indexes the X that was passed, whatever the weights.
     fit_status_, n_iter_, shape_fit_, n_features_in_, feature_names_in_
         As in `SVR`.
-    kappa_, lam_, beta_hat_, loss_bound_, empirical_risk_, duality_gap_, evidence_
+    center_, kappa_, lam_, beta_hat_, loss_bound_, empirical_risk_, duality_gap_, evidence_
         As in `CertifiedKernelRidge`, for the absolute error.
 
     Examples
@@ -90,6 +95,7 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
         max_iter: int = -1,
         lam: float | None = None,
         y_range: tuple[float, float] | None = None,
+        center: float | None = None,
         kappa: float | None = None,
         x_norm_max: float | None = None,
         intercept: str = "penalized",
@@ -110,6 +116,7 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
         self.max_iter = max_iter
         self.lam = lam
         self.y_range = y_range
+        self.center = center
         self.kappa = kappa
         self.x_norm_max = x_norm_max
         self.intercept = intercept
@@ -138,7 +145,17 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
         y = validate_targets(self, y, n_rows, multi_output=False)
         target = TargetRange.of(y, self.y_range)
         weighted = target if weights is None else TargetRange.of(y[weights > 0], self.y_range)
-        return y, weights, target, weighted.midpoint
+        return y, weights, target, self._declared_centre(weighted.midpoint)
+
+    def _chooses_centre(self) -> bool:
+        return self.center is None and self.intercept != "free"
+
+    def _settle_centre(self, problem: Problem, solution: Solution, C: float) -> Fitted:
+        if not self._chooses_centre():
+            return problem, solution
+        refit = partial(self._solve_at, C=C, warm_start=None)
+        exact = self.n_components is None
+        return choose_for_svr((problem, solution), refit, C, self._epsilon, exact=exact)
 
     @property
     def _epsilon(self) -> float:
@@ -179,24 +196,4 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
         self._publish_support(solution, np.flatnonzero(solution.coef), self.evidence_.shift)
         self.n_support_ = np.array([len(self.support_)], dtype=np.int32)
         self.n_iter_ = solution.n_iter
-        # Someone who sets lam expects shrinkage. Someone who comes from SVR does not.
-        if self.intercept == "penalized" and self.lam is None:
-            _warn_if_held_back(problem, solution)
-
-
-def _warn_if_held_back(problem: Problem, solution: Solution) -> None:
-    """Warn if the penalty keeps the intercept well short of where `SVR` would put it."""
-    errors = problem.y - problem.centre - solution.fitted
-    if problem.weights is not None:
-        errors = errors[problem.weights > 0]
-    offset = np.median(errors)
-    # The coefficients' sum is the intercept. It nears their total size only if all pull one way.
-    straining = abs(solution.coef.sum()) > 0.5 * np.abs(solution.coef).sum()
-    if straining and np.abs(errors - offset).mean() < 0.8 * np.abs(errors).mean():
-        warnings.warn(
-            f"The typical prediction is {abs(offset):.3g} off, because the intercept is penalised "
-            f"towards the middle of the range, {problem.centre:.6g}, and most targets lie far from "
-            "it. Raise C, narrow y_range, or use intercept='free'.",
-            UserWarning,
-            stacklevel=4,
-        )
+        self.center_ = problem.centre

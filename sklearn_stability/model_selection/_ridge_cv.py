@@ -64,7 +64,7 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
         The loss that either criterion minimises.
     delta : float, default=0.05
         For ``criterion="bound"``.
-    kernel, gamma, degree, coef0, kernel_params, y_range, kappa, x_norm_max, intercept
+    kernel, gamma, degree, coef0, kernel_params, y_range, center, kappa, x_norm_max, intercept
         As in `CertifiedKernelRidge`.
     n_components, memory_budget, verbose
         As in `CertifiedKernelRidge`.
@@ -108,6 +108,7 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
         coef0: float = 1,
         kernel_params: Mapping[str, Any] | None = None,
         y_range: tuple[float, float] | None = None,
+        center: float | None = None,
         kappa: float | None = None,
         x_norm_max: float | None = None,
         intercept: str = "none",
@@ -129,6 +130,7 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
         self.coef0 = coef0
         self.kernel_params = kernel_params
         self.y_range = y_range
+        self.center = center
         self.kappa = kappa
         self.x_norm_max = x_norm_max
         self.intercept = intercept

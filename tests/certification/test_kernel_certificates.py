@@ -65,7 +65,7 @@ def test_a_periodic_kernel_needs_one_feature(rows):
 )
 def test_stability_certificate_by_hand(rows, model, loss, beta_hat, M):
     X, y = rows
-    errors = np.abs(model.fit(X, y).predict(X) - y)
+    errors = np.abs(model.set_params(center=0.5).fit(X, y).predict(X) - y)
     costs = {"absolute_error": errors, "squared_error": errors**2}
     risk = costs.get(loss, np.maximum(errors - 0.1, 0)).mean()
     expected = risk + beta_hat + (600 * beta_hat + M) * np.sqrt(np.log(20) / 600)
@@ -200,9 +200,12 @@ def test_a_precomputed_kernel_gives_the_same_bounds(rows, build):
 
 def test_outputs_share_delta_and_are_averaged(rows):
     X, y = rows[0], np.column_stack([rows[1], rows[0][:, 0]])
-    model = ridge(lam=None, alpha=[1.0, 30.0]).fit(X, y)
+    model = ridge(lam=None, alpha=[1.0, 30.0], center=0.5).fit(X, y)
     singles = [
-        ridge(lam=None, alpha=alpha).fit(X, column).certificate(0.025, MDependent(1)).methods
+        ridge(lam=None, alpha=alpha, center=0.5)
+        .fit(X, column)
+        .certificate(0.025, MDependent(1))
+        .methods
         for alpha, column in zip(model.alpha, y.T, strict=True)
     ]
     certificate = model.certificate(0.05, MDependent(1))

@@ -55,7 +55,7 @@ def test_svc_s_warm_refits_match_cold_ones(rows):
 
 
 def test_slack_is_the_classical_one_and_best_does_not_refit(rows):
-    model = CertifiedKernelRidge(lam=10, kernel="rbf", y_range=(0, 1)).fit(*rows)
+    model = CertifiedKernelRidge(lam=10, kernel="rbf", y_range=(0, 1), center=0.5).fit(*rows)
     beta_hat, M = model.beta_hat_, model.loss_bound_
     certificate = model.certificate(0.05, IID(), **METHOD)
     slack = beta_hat / 2 + (600 * beta_hat + M) * np.sqrt(np.log(20) / 600)

@@ -116,7 +116,7 @@ def test_free_intercept_is_svr(rows, params, container):
 def test_svr_is_within_its_gap_of_a_convex_solver(rows, intercept, lam):
     X, y = rows[0][:100], rows[1][:100]
     model = CertifiedSVR(lam=lam, gamma=2.0, epsilon=0.02, y_range=(0, 1), intercept=intercept)
-    model.fit(X, y)
+    model.set_params(center=0.5).fit(X, y)
     K, penalized = rbf_kernel(X, gamma=2.0), intercept == "penalized"
     values, vectors = np.linalg.eigh(K + penalized)
     h, free = cp.Variable(100), cp.Variable() if intercept == "free" else 0
@@ -188,18 +188,11 @@ def test_weights_equal_repeated_rows(rows, model):
         (CertifiedSVR(tol=0), "tol must"),
         (CertifiedSVR(y_range=(1, 0)), "y_range must"),
         (CertifiedSVR(y_range=(0, np.inf)), "has an open end"),
+        (CertifiedSVR(center="middle"), "center must"),
+        (CertifiedKernelRidge(center=np.nan), "center must"),
         (CertifiedSVR(y_range=1), "y_range must"),
     ],
 )
 def test_bad_parameters_are_named(rows, model, message):
     with pytest.raises(ValueError, match=message):
         model.fit(*rows)
-
-
-def test_an_intercept_that_cannot_reach_the_targets_draws_a_warning(rows, recwarn):
-    X, y = rows[0], np.append(rows[1][1:], 9999)
-    CertifiedSVR().fit(*rows)
-    CertifiedSVR(intercept="free").fit(X, y)
-    assert not recwarn
-    with pytest.warns(UserWarning, match="Raise C, narrow y_range, or use intercept='free'"):
-        CertifiedSVR().fit(X, y)
