@@ -52,6 +52,8 @@ nav:
       - proofs/betting.md
       - proofs/sequential.md
       - proofs/pac-bayes.md
+      - proofs/transfer.md
+      - proofs/early-rows-and-seasons.md
       - proofs/perceptron.md
       - papers.md
       - errata.md

@@ -1,7 +1,7 @@
 """From what a fit left behind to a certificate: which theorems apply, and with what inputs."""
 
 from sklearn_stability.certification._advice import advise
-from sklearn_stability.certification._certify import Unwrapped, certify, unwrap
+from sklearn_stability.certification._certify import certify
 from sklearn_stability.certification._comparator import fit_comparator, read_comparator, stack_rows
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._classifier import ClassifierEvidence
@@ -33,6 +33,7 @@ from sklearn_stability.certification._planning import (
     rows_needed,
     slowest_mixing,
 )
+from sklearn_stability.certification._rivals import describe_defeat, reference_errors
 from sklearn_stability.certification._sensitivity import SLOWDOWNS, slowed_certificates
 from sklearn_stability.certification._wrappers._behaviour import Recheck, recheck
 from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
@@ -40,6 +41,7 @@ from sklearn_stability.certification._wrappers._early_fit import EarlyFit
 from sklearn_stability.certification._wrappers._layers import Search, final_step, layers, searches
 from sklearn_stability.certification._wrappers._row_order import RowOrder, clock_assumptions
 from sklearn_stability.certification._wrappers._side_channels import is_weight, side_channels
+from sklearn_stability.certification._wrappers._unwrap import Unwrapped, unwrap
 
 __all__ = [
     "CertifiedMixin",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sklearn_stability._utils import FloatArray, Matrix, check_finite_array
-from sklearn_stability.certification._certify import unwrap
+from sklearn_stability.certification._wrappers._unwrap import unwrap
 from sklearn_stability.losses import Loss, row_losses
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sklearn_stability.certificate import Certificate
-from sklearn_stability.certification._certify import certify, unwrap
+from sklearn_stability.certification._certify import certify
 from sklearn_stability.certification._methods._registry import METHODS
+from sklearn_stability.certification._wrappers._unwrap import unwrap
 from sklearn_stability.mixing import Mixing, check_mixing
 
 SLOWDOWNS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)

@@ -1,5 +1,6 @@
 """Bounds and errors along λ."""
 
+import warnings
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -15,15 +16,17 @@ from sklearn_stability._utils import Duration, FloatArray, Matrix, check_finite_
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import (
     Request,
+    describe_defeat,
     final_step,
     issue,
     measured_loss,
     observed_losses,
+    reference_errors,
     share_references,
     unwrap,
 )
 from sklearn_stability.estimators import KernelModel, fit_path
-from sklearn_stability.exceptions import CertificateError
+from sklearn_stability.exceptions import CertificateError, CertificateWarning
 from sklearn_stability.losses import Loss
 from sklearn_stability.mixing import Mixing
 
@@ -167,7 +170,7 @@ def certify_path(
     if not found:
         raise CertificateError(str(points[0].certificate))
     methods = dict.fromkeys(name for point in points for name in point.bounds)
-    return BoundPath(
+    path = BoundPath(
         lams,
         {name: np.array([point.bounds.get(name, np.inf) for point in points]) for name in methods},
         np.array([point.training_error for point in points]),
@@ -175,6 +178,14 @@ def certify_path(
         tuple(p.certificate if isinstance(p.certificate, Certificate) else None for p in points),
         unwrap(models[0]).evidence.measured().out_of_fold,
     )
+    names = [f"lam={lam:g}" for lam in lams]
+    errors = {
+        n: p.block_errors for n, p in zip(names, points, strict=True) if p.block_errors is not None
+    }
+    chosen = names[path.best_index]
+    if chosen in errors and (defeat := describe_defeat(errors, chosen)):
+        warnings.warn(defeat, CertificateWarning, stacklevel=3)
+    return path
 
 
 @dataclass(frozen=True)
@@ -183,6 +194,7 @@ class _Point:
     bounds: dict[str, float]
     training_error: float
     test_error: float | None
+    block_errors: FloatArray | None = None
 
 
 def _point(
@@ -200,7 +212,9 @@ def _point(
         name: issue(evidence, replace(request, method=name), deployment).value
         for name in certificate.methods
     }
-    return _Point(certificate, bounds, training_error, test_error)
+    return _Point(
+        certificate, bounds, training_error, test_error, reference_errors(model, request.loss)
+    )
 
 
 def _fit_models(

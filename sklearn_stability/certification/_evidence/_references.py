@@ -51,6 +51,12 @@ class References:
         return found
 
 
+def block_edges(n_rows: int, early_rows: int) -> IntArray:
+    """Cut what follows the first quarter, and any early rows, into equal test blocks."""
+    start = max(-(-n_rows // 4), early_rows)
+    return start + np.arange(N_BLOCKS + 1, dtype=np.int64) * (n_rows - start) // N_BLOCKS
+
+
 def references_of(evidence: KernelEvidence, early_rows: int = 0) -> References:
     """Return a fit's references, fitting them if this is their first use."""
     fit_references([evidence], early_rows)
@@ -64,13 +70,12 @@ def fit_references(evidences: Sequence[KernelEvidence], early_rows: int) -> None
     if not pending:
         return
     first = pending[0]
-    n_rows, start = first.n_rows, max(-(-first.n_rows // 4), early_rows)
-    if n_rows - start < N_BLOCKS:
+    n_rows, edges = first.n_rows, block_edges(first.n_rows, early_rows)
+    if np.any(np.diff(edges) < 1):
         raise CertificateError(
-            f"The transfer method needs {N_BLOCKS} test rows or more after the first {start:,} "
+            f"The transfer method needs {N_BLOCKS} test rows or more after the first {edges[0]:,} "
             f"rows, but there are {n_rows:,} in all. Use more rows, or another method."
         )
-    edges = start + np.arange(N_BLOCKS + 1, dtype=np.int64) * (n_rows - start) // N_BLOCKS
     coefs = np.stack([np.repeat(item.fit.coef[:, :, None], N_BLOCKS, axis=2) for item in pending])
     changes = np.zeros((len(pending), first.n_outputs, N_BLOCKS))
     for block, stop in enumerate(edges[:-1].tolist()):
