@@ -80,16 +80,16 @@ def test_an_unfinished_solver_is_charged(rows):
     assert term == pytest.approx(2 * np.sqrt(2) * np.sqrt(model.duality_gap_ / 1e-5), rel=1e-3)
 
 
-@pytest.mark.parametrize(("lam", "winner"), [(1e-3, "pac_bayes"), (1e3, "stability")])
-def test_best_splits_delta_and_shows_each_method(lam, winner):
+@pytest.mark.parametrize("lam", [1e-3, 1e3])
+def test_best_splits_delta_and_shows_each_method(lam):
     X, y = np.zeros((300, 1)), np.arange(300) % 2
     model = ridge(lam=lam).fit(X, y)
     certificate = model.certificate(0.05, IID())
-    halves = {
-        m: model.certificate(0.025, IID(), method=m).value for m in ("stability", "pac_bayes")
-    }
-    assert certificate.methods == halves
-    assert (certificate.method, certificate.value) == (winner, min(halves.values()))
+    deltas = {"transfer": 0.04, "stability": 0.005, "pac_bayes": 0.005}
+    alone = {m: model.certificate(delta, IID(), method=m).value for m, delta in deltas.items()}
+    assert certificate.methods == pytest.approx(alone, rel=1e-12)
+    assert certificate.method == min(alone, key=alone.get)
+    assert certificate.value == min(certificate.methods.values())
 
 
 @pytest.mark.parametrize(
@@ -102,21 +102,23 @@ def test_best_splits_delta_and_shows_each_method(lam, winner):
         (svr(), np.arange(300) % 2, "unequal weights"),
     ],
 )
-def test_unstable_fits_keep_pac_bayes_with_the_whole_delta(rows, model, weights, cause):
+def test_unstable_fits_give_the_whole_delta_to_the_other_methods(rows, model, weights, cause):
     model.fit(*rows, sample_weight=weights)
     assert model.beta_hat_ == np.inf
     for method in ("stability", "leave_block_out"):
         with pytest.raises(CertificateError, match=cause):
             model.certificate(0.05, IID(), method=method)
-    alone = model.generalization_bound(0.05, IID(), method="pac_bayes")
-    assert model.certificate(0.05, IID()).methods == {"pac_bayes": alone}
+    shares = {"transfer": 8 / 9, "pac_bayes": 1 / 9}
+    alone = {m: model.certificate(0.05 * part, IID(), method=m).value for m, part in shares.items()}
+    assert model.certificate(0.05, IID()).methods == pytest.approx(alone, rel=1e-12)
 
 
 def test_equal_weights_only_rescale_lam(rows):
     weighted = ridge(lam=None, alpha=600).fit(*rows, sample_weight=2.0)
-    assert weighted.certificate(0.05, IID()).methods == pytest.approx(
-        ridge(lam=1).fit(*rows).certificate(0.05, IID()).methods
-    )
+    plain = ridge(lam=1).fit(*rows).certificate(0.05, IID()).methods
+    # The transfer method's references ignore the weights, so they keep another λ.
+    for method in ("stability", "pac_bayes"):
+        assert weighted.certificate(0.05, IID()).methods[method] == pytest.approx(plain[method])
 
 
 def test_zero_weights_cannot_hide_errors():
@@ -214,7 +216,7 @@ def test_outputs_share_delta_and_are_averaged(rows):
     )
     assert "averaged over its 2 outputs" in certificate.claim
     outputs = [output["value"] for output in certificate.parameters["outputs"]]
-    assert outputs == pytest.approx([single["pac_bayes"] for single in singles])
+    assert outputs == pytest.approx([single[certificate.method] for single in singles])
 
 
 def test_later_changes_do_not_reach_a_fit(rows):
