@@ -34,7 +34,7 @@ ROWS_OR_LAM = (
 _REMEDIES = {
     "deviation": "It falls with more rows, or with shorter dependence if you can defend that.",
     "dependence": "It falls with more rows, or with a faster rate if you can defend one.",
-    "horizon": "The next few rows still depend on the last ones. Certify a longer horizon.",
+    "horizon": "The next few rows still depend on the last ones. Certify a longer window.",
 }
 
 
