@@ -54,6 +54,7 @@ nav:
       - proofs/pac-bayes.md
       - proofs/transfer.md
       - proofs/early-rows-and-seasons.md
+      - proofs/centre.md
       - proofs/perceptron.md
       - papers.md
       - errata.md

@@ -188,6 +188,10 @@ def measure_stability(
     donors = random.randint(n_rows, n_all - block_size + 1, len(firsts)) if replace else None
     template = _seeded(estimator, random.randint(2**31 - 1))
     experiment, fitted = Experiment.start(template, X, y, n_rows, loss)
+    last = final_step(template)
+    if isinstance(last, KernelModel) and getattr(last, "y_range", None) is not None:
+        # The theorems are about a fixed centre. Certificates pay for its choice separately.
+        last.set_params(center=final_step(fitted).center_)
     if not replace:
         template = _with_lam_scaled(template, n_rows / (n_rows - block_size))
     block = np.arange(block_size)

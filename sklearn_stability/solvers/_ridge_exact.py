@@ -182,7 +182,7 @@ class _System:
 
     def _rank(self, floats: float) -> int:
         m = self.gram.n_rows
-        rank = min(max(m // 20, 512 if self.alphas.size == 1 else 640), 1536, m)
+        rank = min(max(m // 20, 512 if self.alphas.size <= 2 else 640), 1536, m)
         while rank and _preconditioner_floats(m, rank) > floats:
             rank = rank * 3 // 4
         return rank

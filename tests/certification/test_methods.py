@@ -76,7 +76,7 @@ def test_a_new_method_reaches_the_shares_the_report_and_the_plot(rows):
     finally:
         del METHODS[before:]
     share = report.certificate.parameters["delta_per_candidate"]
-    assert share == pytest.approx(0.05 * 2 / (2 + others))
+    assert share == pytest.approx(0.05 * model.evidence_.centre_share * 2 / (2 + others))
     assert "The made-up theorem." in page and "Make up a smaller one." in page
     assert "stability theorem" not in page
     labels = BoundPathDisplay(path).plot().ax_.get_legend_handles_labels()[1]

@@ -91,6 +91,7 @@ def test_removal_keeps_alpha_and_c_fixed(rows, kind, penalty, wrap):
 def test_svr_attains_its_limit(perturbation, expected):
     X, y = np.zeros((110, 1)), np.r_[np.full(100, 4.0), np.zeros(10)]
     model = CertifiedSVR(lam=1, epsilon=0, gamma=1.0, y_range=(0, 4), intercept="none", tol=1e-9)
+    model.set_params(center=2)
     measured = measure_stability(model, X, y, perturbation=perturbation, test_size=10, starts=[3])
     assert measured.uniform == pytest.approx(expected)
     assert measured.limit == pytest.approx(expected)
