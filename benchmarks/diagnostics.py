@@ -1,6 +1,6 @@
 """False alarms and power of the assumption checks, and the accuracy of the estimated rates.
 
-python benchmarks/diagnostics.py [--runs 150] [--data DIR]
+python benchmarks/diagnostics.py [--runs 150] [--only TEXT] [--data DIR]
 """
 
 import argparse
@@ -53,10 +53,25 @@ def chain_case(up, down):
     return partial(chain, up=up, down=down), MarkovMixing([[1 - up, up], [down, 1 - down]])
 
 
-def distorted(random, n, shift=0.0, swing=0.0):
+def distorted(random, n, shift=0.0, swing=0.0, period=24):
     t = np.arange(n)
-    extra = shift * (t > 0.6 * n) + swing * np.sin(2 * np.pi * t / 24)
+    extra = shift * (t > 0.6 * n) + swing * np.sin(2 * np.pi * t / period)
     return 0.2 + 0.6 * moving_average(random, n, 5) + extra
+
+
+def seasonal(random, n, process, period=24):
+    """Its mean and its spread both follow the period."""
+    wave = np.sin(2 * np.pi * np.arange(n) / period)
+    return 0.5 + 0.25 * wave + (0.3 + 0.15 * wave) * (process(random, n) - 0.5)
+
+
+def seasonal_events(random, n):
+    """Nearly all of the variance lies in one phase."""
+    return (random.random(n) < np.where(np.arange(n) % 24, 0.01, 0.5)).astype(float)
+
+
+def seasonal_case(process, mixing, period=24):
+    return partial(seasonal, process=process, period=period), mixing.periodic(period)
 
 
 TRUE = {
@@ -70,12 +85,26 @@ TRUE = {
     "chain that stays, 0.95": chain_case(0.05, 0.05),
     "chain that alternates, 0.9": chain_case(0.9, 0.9),
     "chain with a rare state": chain_case(0.005, 0.1),
+    "period 24, independent": seasonal_case(partial(moving_average, q=1), IID()),
+    "period 60, independent": seasonal_case(partial(moving_average, q=1), IID(), 60),
+    "period 24, flips repeated 5 times": seasonal_case(partial(repeated_flips, q=5), MDependent(4)),
+    "period 7, flips repeated 24 times": seasonal_case(
+        partial(repeated_flips, q=24), MDependent(23), 7
+    ),
+    "period 24, events mostly in one phase": (seasonal_events, IID().periodic(24)),
 }
 FALSE = {
     "AR(1), 0.3, declared independent": (partial(autoregression, a=0.3), IID()),
     "flips repeated 24 times, declared 5": (partial(repeated_flips, q=24), MDependent(4)),
     "shift of 0.6 standard deviations": (partial(distorted, shift=0.1), MDependent(4)),
     "cycle of 0.6 standard deviations": (partial(distorted, swing=0.1), MDependent(4)),
+    "period 24, AR(1), 0.3, declared independent": seasonal_case(
+        partial(autoregression, a=0.3), IID()
+    ),
+    "period 24, with that shift": seasonal_case(partial(distorted, shift=0.1), MDependent(4)),
+    "period 24, with that cycle every 168": seasonal_case(
+        partial(distorted, swing=0.1, period=168), MDependent(4)
+    ),
 }
 
 
@@ -92,14 +121,18 @@ def alarm_rate(process, mixing, n, runs, with_lags):
         # With a feature of pure noise, no window loosens the rate.
         unrelated = run % 2 == 0 or not with_lags
         X, rate = (random.random(X.shape), mixing) if unrelated else (X, mixing.windowed(1))
-        method = "stability" if isinstance(model, CertifiedKernelRidge) else "best"
+        method = "best"
+        if isinstance(model, CertifiedKernelRidge):
+            method = "stability" if mixing.period == 1 else "pac_bayes"
         alarms += check_assumptions(model.fit(X, y), X, y, 0.05, rate, method=method).refuted
     return alarms / runs
 
 
-def study_alarms(runs, sizes=(500, 5000)):
+def study_alarms(runs, only, sizes=(500, 5000)):
     print(f"Share of {runs} runs with any alarm, at {sizes} rows")
     for name, (process, mixing) in (TRUE | FALSE).items():
+        if only not in name:
+            continue
         rates = " | ".join(
             f"{alarm_rate(process, mixing, n, runs, name in TRUE):.1%}" for n in sizes
         )
@@ -120,7 +153,10 @@ def study_real(folder):
     for name in SOURCES:
         X, y, mixing = load_rows(folder, name)
         model = CertifiedRegressor(Ridge(), y_range=(0, 1)).fit(X, y)
-        for rate in [mixing, IID()] if name == "kp" else [mixing]:
+        rates = [mixing, IID()] if name == "kp" else [mixing]
+        if name in ("ewr_humidity", "bike_humidity", "bike_counts", "traffic"):
+            rates += [mixing.periodic("1D"), mixing.periodic("7D")]
+        for rate in rates:
             print(f"\n{name}, {rate}\n{check_assumptions(model, X, y, 0.05, rate)}")
 
 
@@ -129,8 +165,11 @@ if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--runs", type=int, default=150)
     arguments.add_argument("--data", type=Path, help="folder with the CSV files of the real series")
+    arguments.add_argument(
+        "--only", default="", help="simulate the processes with this in their name"
+    )
     options = arguments.parse_args()
     if options.data:
         study_real(options.data)
     study_estimates()
-    study_alarms(options.runs)
+    study_alarms(options.runs, options.only)

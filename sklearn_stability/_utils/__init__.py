@@ -11,6 +11,7 @@ from sklearn_stability._utils._checks import (
     check_option,
 )
 from sklearn_stability._utils._durations import (
+    DAY,
     Duration,
     as_steps,
     check_span,

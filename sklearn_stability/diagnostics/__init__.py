@@ -2,6 +2,7 @@
 
 from sklearn_stability.diagnostics._assumptions import check_assumptions, check_series
 from sklearn_stability.diagnostics._backtest import BacktestOrigin, BacktestResult, backtest
+from sklearn_stability.diagnostics._cells import Cells
 from sklearn_stability.diagnostics._estimate import ESTIMATE_METHODS, estimate_mixing
 from sklearn_stability.diagnostics._findings import (
     CANNOT_PROVE,

@@ -17,8 +17,8 @@ from sklearn_stability.diagnostics._examine import Examination
 from sklearn_stability.diagnostics._findings import AssumptionChecks
 from sklearn_stability.diagnostics._fitted import FittedRows, read_targets
 from sklearn_stability.losses import Loss
-from sklearn_stability.mixing import Mixing, check_mixing, split_windows
-from sklearn_stability.timeseries import Clock
+from sklearn_stability.mixing import Mixing, split_windows
+from sklearn_stability.timeseries import Clock, check_same_phases, counting_clock, rate_in_steps
 
 
 def check_assumptions(
@@ -40,7 +40,8 @@ def check_assumptions(
 
     Every test allows for as much dependence as `mixing` declares. Data can refute the assumptions
     but never establish them, so the kindest verdict is "not refuted". If the rate is windowed, the
-    target is also tested against the rate of the series itself, under the subject "series".
+    target is also tested against the rate of the series itself, under the subject "series". If it
+    is periodic, each row is compared only with those of its own phase.
 
     Parameters
     ----------
@@ -55,7 +56,7 @@ def check_assumptions(
         The chance of a false alarm that all the tests share.
     times : array-like of shape (n_samples,), optional
         The time of each row. The default is a pandas time index. With a clock, cycles are found
-        across holes.
+        across holes. If the model was fitted without timestamps, these count any durations.
 
     Returns
     -------
@@ -74,19 +75,22 @@ def check_assumptions(
     """
     level = check_number(level, "level", above=0, below=1)
     estimator = unwrap(estimator, loss)
-    certificate = estimator.certificate(
-        Request(delta, mixing, loss, method, horizon, n_candidates, window)
-    )
+    request = Request(delta, mixing, loss, method, horizon, n_candidates, window)
     fitted = FittedRows(estimator, loss)
     measured = fitted.measured
     targets = read_targets(y, count_rows(X), fitted.loss)
     clock = Clock.read(len(targets), times, X, y)
+    request = request.in_steps(counting_clock(estimator.clock, clock))
+    certificate, mixing = estimator.certificate(request), request.mixing
     whole = np.array([len(targets)])
 
     if difference := fitted.targets_differ(targets) or fitted.features_differ(X):
         losses, ends, loss_clock = observed_losses(estimator, X, y, loss=loss), whole, clock
         note = f"The losses are those of the deployed model on rows taken as new: {difference}."
     else:
+        check_same_phases(mixing.period, estimator.clock, clock)
+        if mixing.period > 1 and clock.times is None:
+            clock = estimator.clock or clock
         losses = fitted.losses_on(targets[measured.rows])
         ends, loss_clock = measured.fold_ends, clock.take(measured.rows)
         note = "The losses are those on the training rows, which a flexible model understates."
@@ -98,14 +102,14 @@ def check_assumptions(
     sharing, labels = (level, 3 if overlap else 2), fitted.loss.on_labels
     target = targets, labels, whole, clock
     findings = Examination("target", *target, mixing, *sharing, certificate).findings()
-    notes = [note, *_rate_notes(mixing)]
+    notes = [note, *_rate_notes(mixing, clock)]
     if overlap:
         findings += Examination("series", *target, series_rate, *sharing).findings()
         notes.append("The series is the target, held against the rate as it was before windowing.")
     examined = losses[:, None], False, ends, loss_clock
     on_losses = Examination("losses", *examined, mixing, *sharing, certificate).findings()
 
-    excess = loss_conflict(certificate, mixing, losses, None if difference else ends)
+    excess = loss_conflict(certificate, mixing, losses, None if difference else ends, loss_clock)
     if difference and not excess:
         excess = jump_conflict(certificate, losses, fitted.losses())
         if not excess:
@@ -156,11 +160,19 @@ def check_series(
     if not labels:
         values = check_finite_array(values, "series", ndim=2)
     clock, whole = Clock.read(len(values), times, series), np.array([len(values)])
-    examination = Examination("series", values, labels, whole, clock, check_mixing(mixing), level)
-    return AssumptionChecks(examination.findings(), level, None, _rate_notes(mixing))
+    mixing = rate_in_steps(mixing, clock)
+    examination = Examination("series", values, labels, whole, clock, mixing, level)
+    return AssumptionChecks(examination.findings(), level, None, _rate_notes(mixing, clock))
 
 
-def _rate_notes(mixing: Mixing) -> tuple[str, ...]:
+def _rate_notes(mixing: Mixing, clock: Clock) -> tuple[str, ...]:
+    notes = []
+    if mixing.period > 1:
+        source = "position, as if none were missing" if clock.times is None else "time"
+        notes.append(
+            f"Rows are compared within the {mixing.period:,} phases of the period, each placed by "
+            f"its {source}."
+        )
     if mixing.estimated:
-        return ("The rate was estimated from data, so the same data will seldom refute it.",)
-    return ()
+        notes.append("The rate was estimated from data, so the same data will seldom refute it.")
+    return tuple(notes)

@@ -25,7 +25,14 @@ from sklearn_stability.diagnostics._variance import standard_error
 from sklearn_stability.estimators import fit_fold, with_clock
 from sklearn_stability.losses import Loss, row_losses
 from sklearn_stability.mixing import Mixing
-from sklearn_stability.timeseries import Clock, Fold, forward_folds, ordered_times, warn_if_shuffled
+from sklearn_stability.timeseries import (
+    Clock,
+    Fold,
+    check_same_phases,
+    forward_folds,
+    ordered_times,
+    warn_if_shuffled,
+)
 
 
 @stored
@@ -44,6 +51,7 @@ class BacktestOrigin:
         The mean loss over the window.
     standard_error : float
         The most that the declared rate allows for that mean, given the spread of the losses.
+        Under a periodic rate, it also covers a window that counts the phases unequally.
     """
 
     start: str
@@ -180,8 +188,8 @@ def backtest(
     horizon : int, optional
         The earlier name of `window`.
     times : array-like of shape (n_samples,), optional
-        The time of each row, for `cv`, for any splitter inside the estimator, and for the labels.
-        The default is a pandas time index.
+        The time of each row, for `cv`, for any splitter inside the estimator, for durations, and
+        for the labels. The default is a pandas time index.
     params : dict, optional
         For the estimator's `fit`. Those with one entry a row are cut to the training rows.
     n_jobs : int, optional
@@ -218,10 +226,7 @@ def backtest(
         Fold(fold.train, fold.test[: request.horizon])
         for fold in forward_folds(cv, X, ordered, times, max_train_size)
     ]
-    tasks = [
-        (estimator, X, targets, fold, params, request, clock.label(int(fold.test[0])))
-        for fold in folds
-    ]
+    tasks = [(estimator, X, targets, fold, params, request, clock) for fold in folds]
     origins = run_parallel(_replay, tasks, n_jobs=n_jobs, verbose=verbose, description="Origins")
     return BacktestResult(tuple(origins), describe(estimator), n_rows)
 
@@ -233,8 +238,9 @@ def _replay(
     fold: Fold,
     params: dict[str, Any],
     request: Request,
-    start: str,
+    clock: Clock,
 ) -> BacktestOrigin:
+    start = clock.label(int(fold.test[0]))
     if is_classifier(estimator) and len(np.unique(y[fold.train])) == 1:
         raise ValueError(f"The rows before {start} hold one class only. Start later, through cv.")
     model, predictions = fit_fold(estimator, X, y, fold, params)
@@ -244,11 +250,12 @@ def _replay(
             "the estimator inside the FrozenEstimator."
         )
     model = unwrap(model, request.loss)
+    check_same_phases(request.mixing.period, model.clock, clock.take(fold.train))
     certificate, loss = model.certificate(request), model.loss(request.loss)
     targets = read_targets(y[fold.test], len(fold.test), loss)
     if conflict := range_conflict(certificate, targets):
         raise ValueError(f"In the window from {start}, {conflict} Widen y_range, or clip y.")
     losses = row_losses(loss, predictions, targets)
-    spread = standard_error(losses, request.mixing, certificate.cap)
+    spread = standard_error(losses, request.mixing, certificate.cap, clock.take(fold.test))
     sizes = len(fold.train), len(fold.test)
     return BacktestOrigin(start, *sizes, certificate, float(losses.mean()), spread)

@@ -11,6 +11,7 @@ from sklearn_stability._utils import FloatArray, IntArray, Matrix, format_bound
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.diagnostics._variance import standard_error
 from sklearn_stability.mixing import Mixing
+from sklearn_stability.timeseries import Clock
 
 _STANDARD_ERRORS = 3
 _FEWEST_PAIRS = 30
@@ -38,17 +39,22 @@ def range_conflict(certificate: Certificate, targets: NDArray[Any]) -> str:
 
 
 def loss_conflict(
-    certificate: Certificate, mixing: Mixing, losses: FloatArray, fold_ends: IntArray | None
+    certificate: Certificate,
+    mixing: Mixing,
+    losses: FloatArray,
+    fold_ends: IntArray | None,
+    clock: Clock,
 ) -> str:
     """Say if the losses on new rows, or in a later one of the folds, clearly exceed the bound."""
-    blocks, ceiling = {"on these new rows": losses}, certificate.value
+    blocks, ceiling = {"on these new rows": np.arange(len(losses))}, certificate.value
     if fold_ends is not None:
-        first, *later = np.split(losses, fold_ends[:-1])
+        first, *later = np.split(np.arange(len(losses)), fold_ends[:-1])
         blocks = {f"in fold {number}": block for number, block in enumerate(later, start=1)}
         # The bound is on the folds' average, so a model that has learnt little may be above it.
-        ceiling = max(ceiling, float(first.mean()))
-    for where, block in blocks.items():
-        margin = _STANDARD_ERRORS * standard_error(block, mixing, certificate.cap)
+        ceiling = max(ceiling, float(losses[first].mean()))
+    for where, rows in blocks.items():
+        block = losses[rows]
+        margin = _STANDARD_ERRORS * standard_error(block, mixing, certificate.cap, clock.take(rows))
         if block.mean() - margin > ceiling:
             return (
                 f"The mean loss {where}, {block.mean():.3g}, exceeds the bound of "

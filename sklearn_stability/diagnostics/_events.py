@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.signal import correlate
 
 from sklearn_stability._utils import FloatArray, IntArray
+from sklearn_stability.diagnostics._cells import Cells
 
 _QUANTILES = {
     "values above the median": 0.5,
@@ -26,31 +27,34 @@ class Event:
 
     name: str
     happened: NDArray[np.bool_]
-    #: `happened`, less its mean over the rows of the same fold.
+    #: `happened`, less its mean over the rows of the same cell.
     centred: FloatArray
+    #: The largest share of the variance that went into the means of the phases.
+    absorbed: float = 0.0
 
     @property
     def variance(self) -> float:
-        """At most 1/4."""
-        return float(np.mean(self.centred**2))
+        """The variance about the true means, averaged over the rows."""
+        return float(np.mean(self.centred**2)) / (1 - self.absorbed)
 
 
-def find_events(values: NDArray[Any], fold_ends: IntArray, *, labels: bool) -> list[Event]:
+def find_events(
+    values: NDArray[Any], cells: Cells, absorbed: float, *, labels: bool
+) -> list[Event]:
     """Return the distinct, non-constant events of each column of `values`.
 
-    Each fold is judged against itself: its losses come from its own model, and a later model that
-    has learnt more is no sign of drift.
+    Each cell is judged against itself. A fold's losses come from its own model, and a later model
+    that has learnt more is no sign of drift. Nor is a difference between phases.
     """
     events: list[Event] = []
     for number, column in enumerate(values.T):
         suffix = f" in output {number}" if values.shape[1] > 1 else ""
-        found = _classes(column) if labels else _levels(np.split(column, fold_ends[:-1]))
+        found = _classes(column) if labels else _levels(column, cells, bool(absorbed))
         for name, happened in found.items():
-            folds = np.split(happened, fold_ends[:-1])
-            centred = np.concatenate([fold - fold.mean() for fold in folds])
+            centred = cells.centre(happened)
             known = any(np.ptp((happened ^ event.happened).view(np.int8)) == 0 for event in events)
             if centred.any() and not known:
-                events.append(Event(name + suffix, happened, centred))
+                events.append(Event(name + suffix, happened, centred, absorbed))
     return events
 
 
@@ -61,10 +65,7 @@ def without_short_cycle(event: Event, steps: IntArray, fold_ends: IntArray, long
     sums = correlate(grid, grid)[len(grid) - 1 :]
     periods = range(1, max(min(longest, len(grid) // 8), 1) + 1)
     period = max(periods, key=lambda period: sums[period::period].sum() * period)
-    folds = np.searchsorted(fold_ends, np.arange(len(steps)), side="right")
-    _, cells = np.unique(folds * period + steps % period, return_inverse=True)
-    means = np.bincount(cells, event.centred) / np.bincount(cells)
-    return replace(event, centred=event.centred - means[cells])
+    return replace(event, centred=Cells.of(fold_ends, steps % period).centre(event.centred))
 
 
 def _classes(column: NDArray[Any]) -> dict[str, NDArray[np.bool_]]:
@@ -73,20 +74,20 @@ def _classes(column: NDArray[Any]) -> dict[str, NDArray[np.bool_]]:
     return {f"rows of class {label!r}": column == label for label in common}
 
 
-def _levels(folds: list[FloatArray]) -> dict[str, NDArray[np.bool_]]:
-    column = np.concatenate(folds)
+def _levels(column: FloatArray, cells: Cells, by_phase: bool) -> dict[str, NDArray[np.bool_]]:
     if np.all((column == column.min()) | (column == column.max())):
         return {f"values of {column.max():.4g}": column == column.max()}
-    events = {
-        name: np.concatenate([_above(fold, level) for fold in folds])
-        for name, level in _QUANTILES.items()
-    }
+    ranked = column[np.lexsort((column, cells.numbers))]
+    starts = np.cumsum(cells.sizes) - cells.sizes
+    # A phase may vary by rounding alone, so the scale of a tie is that of the whole fold.
+    folds = np.split(column, np.flatnonzero(np.diff(cells.folds)) + 1)
+    tie = np.concatenate([np.full(len(fold), _ROUNDING * np.ptp(fold)) for fold in folds])
+    events = {}
+    for name, level in _QUANTILES.items():
+        threshold = ranked[starts + (level * (cells.sizes - 1)).astype(np.int64)][cells.numbers]
+        above = column > threshold + tie
+        some = cells.means(above)[cells.numbers] > 0
+        events[name] = np.where(some, above, column >= threshold - tie)
     _, lower, upper, _ = events.values()
-    return events | {"values outside the middle half": upper | ~lower}
-
-
-def _above(values: FloatArray, level: float) -> NDArray[np.bool_]:
-    threshold = np.quantile(values, level, method="lower")
-    tie = _ROUNDING * np.ptp(values)
-    above = values > threshold + tie
-    return np.asarray(above if above.any() else values >= threshold - tie)
+    events["values outside the middle half"] = upper | ~lower
+    return {name + " of their phase" * by_phase: event for name, event in events.items()}

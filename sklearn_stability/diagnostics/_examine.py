@@ -1,6 +1,6 @@
 """Run the three tests on one series, and put their outcomes into words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,21 +10,30 @@ from numpy.typing import NDArray
 from sklearn_stability._utils import FloatArray, IntArray
 from sklearn_stability.bounds import integer_grid
 from sklearn_stability.certificate import Certificate
+from sklearn_stability.diagnostics._cells import Cells
 from sklearn_stability.diagnostics._events import Event, find_events, without_short_cycle
 from sklearn_stability.diagnostics._findings import (
     CONSTANT,
     NOT_REFUTED,
     NOT_TESTED,
     REFUTED,
+    REPEATING,
     Finding,
 )
-from sklearn_stability.diagnostics._statistics import find_cycle, find_dependence, find_shift
-from sklearn_stability.diagnostics._variance import variance_inflation
+from sklearn_stability.diagnostics._periods import whole_period
+from sklearn_stability.diagnostics._statistics import Cycle, find_cycle, find_dependence, find_shift
+from sklearn_stability.diagnostics._variance import (
+    MOST_ABSORBED,
+    absorbed_share,
+    variance_inflation,
+)
 from sklearn_stability.mixing import Mixing
-from sklearn_stability.timeseries import Clock
+from sklearn_stability.timeseries import Clock, phases_of
 
 _N_BLOCKS = 40
 _NOTHING_LEFT = 1e-20
+# How often a period must fit into the rows to be suggested, and to be suggested for a weaker cycle.
+_FEWEST_ROUNDS, _AMPLE_ROUNDS = 3, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +61,24 @@ class Examination:
         return 3 * self.n_subjects
 
     @cached_property
+    def _phases(self) -> IntArray:
+        n_rows, period = len(self.values), self.mixing.period
+        return phases_of(period, self.clock if period > 1 else None, n_rows)
+
+    @cached_property
+    def _cells(self) -> Cells:
+        return Cells.of(self.fold_ends, self._phases)
+
+    @cached_property
+    def _absorbed(self) -> float:
+        period = self.mixing.period
+        return absorbed_share(self._cells, self._betas, period) if period > 1 else 0.0
+
+    @cached_property
     def _events(self) -> list[Event]:
-        return find_events(self.values, self.fold_ends, labels=self.labels)
+        if self._absorbed > MOST_ABSORBED:
+            return []
+        return find_events(self.values, self._cells, self._absorbed, labels=self.labels)
 
     @cached_property
     def _betas(self) -> FloatArray:
@@ -61,8 +86,14 @@ class Examination:
 
     @cached_property
     def _numbers(self) -> FloatArray | None:
-        """The values, if they are one column that can be averaged."""
-        return None if self.labels or self.values.shape[1] > 1 else self.values[:, 0]
+        """The values less any declared cycle, if they are one column that can be averaged."""
+        if self.labels or self.values.shape[1] > 1:
+            return None
+        column = self.values[:, 0]
+        if self.mixing.period == 1 or self._absorbed > MOST_ABSORBED:
+            return column
+        phases = Cells.of(self.fold_ends[-1:], self._phases)
+        return np.asarray(phases.centre(column) + column.mean())
 
     @cached_property
     def _excused_period(self) -> int:
@@ -122,6 +153,8 @@ class Examination:
 
     def _drift(self) -> Finding:
         found, details = find_shift(self._events, self._betas), self._block_means()
+        if self.mixing.period > 1:
+            details["declared_period"] = self.mixing.period
         if found is None:
             return self._untested("drift", details)
         if self._passes(found.p_value):
@@ -150,17 +183,24 @@ class Examination:
         message += ". Either the process drifts, or its dependence lasts longer than declared."
         return self._finding("drift", found.p_value, message, details, effect)
 
-    def _seasonality(self) -> Finding:
+    @cached_property
+    def _cycle(self) -> Cycle | None:
         shortest = self._excused_period + 1
-        found = find_cycle(self._events, self._betas, self.clock.steps, shortest)
+        return find_cycle(self._events, self._betas, self.clock.steps, shortest, self.mixing.period)
+
+    def _seasonality(self) -> Finding:
+        found, shortest = self._cycle, self._excused_period + 1
+        other = "other " * (self.mixing.period > 1)
         if found is None:
             return self._untested("seasonality")
         if self._passes(found.p_value):
             which = f" of {self.clock.duration(shortest)} or more" if shortest > 2 else ""
-            message = f"No cycle{which} is stronger than the declared dependence could produce."
+            message = (
+                f"No {other}cycle{which} is stronger than the declared dependence could produce."
+            )
             return self._finding("seasonality", found.p_value, message, {})
         details = {"period": found.period}
-        message = f"There is a cycle of about {self.clock.duration(found.period)}"
+        message = f"There is {'another' if other else 'a'} cycle of about {self.clock.duration(found.period)}"
         effect = None
         if self._numbers is not None:
             wave = np.exp(2j * np.pi * self.clock.steps / found.period)
@@ -170,7 +210,28 @@ class Examination:
             size = f"{amplitude:.3g}" if effect is None else self._beside(effect)
             message += f", which swings the mean by {size} either way"
         message += ". A process that keeps to a cycle does not forget its past as declared."
+        if period := self._period_to_declare(_FEWEST_ROUNDS):
+            details["period_to_declare"] = period
+            message += f" If it belongs to the process, declare mixing.periodic({period})"
+            if self.clock.step is not None:
+                message += f", a period of {self.clock.duration(period)}"
+            elif self.clock.times is not None:
+                message += ", on rows resampled to a regular step"
+            message += "."
         return self._finding("seasonality", found.p_value, message, details, effect)
+
+    def _period_to_declare(self, n_rounds: int) -> int | None:
+        """Return a period that holds the strongest cycle, and any that show once it is declared."""
+        if self._cycle is None or self._passes(self._cycle.p_value):
+            return None
+        longest = len(self.values) // n_rounds
+        period = whole_period(self._cycle, self.clock, self.mixing.period, longest)
+        if period is None:
+            return None
+        # Without a regular step, the rows are counted.
+        clock = self.clock if self.clock.step else Clock(None, self.clock.steps)
+        declared = replace(self, mixing=self.mixing.periodic(period), clock=clock)
+        return declared._period_to_declare(_AMPLE_ROUNDS) or period
 
     def _block_means(self) -> dict[str, Any]:
         if self._numbers is None:
@@ -203,7 +264,7 @@ class Examination:
         return Finding(check, self.subject, verdict, adjusted, message, effect, details)
 
     def _untested(self, check: str, details: dict[str, Any] | None = None) -> Finding:
-        reason = CONSTANT
-        if self._events:
+        reason = CONSTANT if self.mixing.period == 1 else REPEATING
+        if self._events or self._absorbed > MOST_ABSORBED:
             reason = f"At the declared rate, {len(self.values):,} rows are too few for this test."
         return Finding(check, self.subject, NOT_TESTED, None, reason, None, details or {})

@@ -23,6 +23,7 @@ CHECKS_OF = {"stationarity": ("drift", "seasonality"), "mixing": ("dependence",)
 _SUBJECTS = (("series",), ("target", "losses"), ("target", "series", "losses"))
 
 CONSTANT = "The values do not vary."
+REPEATING = "The values do not vary within a phase."
 CANNOT_PROVE = "Data can refute these assumptions, but can never show that they hold."
 
 
@@ -62,7 +63,7 @@ class Finding:
 
     @property
     def refuted(self) -> bool:
-        """Whether the data contradict "stationary, and no more dependent than declared"."""
+        """Whether the data contradict the declared rate, or stationarity or the period."""
         return self.verdict == REFUTED
 
     def __str__(self) -> str:
@@ -112,6 +113,7 @@ class AssumptionChecks:
     def untested(self) -> tuple[str, ...]:
         """Those of "stationarity" and "mixing" on which no test could be run.
 
+        Under a periodic rate, the first stands for a law that repeats with the period.
         A result is clean only if this is empty and `refuted` is False.
         """
         run = {finding.check for finding in self.findings if finding.verdict != NOT_TESTED}
@@ -156,13 +158,16 @@ def describe_untested(checks: AssumptionChecks) -> str:
     """Say which assumptions could not be tested and why, or return an empty string."""
     if not checks.untested:
         return ""
+    periodic = any("declared_period" in finding.details for finding in checks.findings)
     openings: dict[tuple[str, ...], str] = {
-        ("stationarity",): "Stationarity could not be tested",
+        ("stationarity",): f"{'Periodicity' if periodic else 'Stationarity'} could not be tested",
         ("mixing",): "The declared rate could not be tested",
     }
     opening = openings.get(checks.untested, "No assumption could be tested")
     if all(finding.message == CONSTANT for finding in checks.findings):
         return f"{opening}: the values do not vary."
+    if all(finding.message == REPEATING for finding in checks.findings):
+        return f"{opening}: the values do not vary within a phase."
     return f"{opening}: the rows are too few for the declared rate."
 
 

@@ -1,4 +1,4 @@
-"""Tests of "stationary, and no more dependent than declared" on yes-or-no events.
+"""Tests of "stationary or periodic, and no more dependent than declared" on yes-or-no events.
 
 Each allows for the largest variance that the declared rate permits. The p-values are conservative
 large-sample ones, already charged for the events, lags or frequencies that were tried.
@@ -46,6 +46,8 @@ class Cycle:
 
     p_value: float
     period: float
+    #: The event that shows it best.
+    event: Event
 
 
 def find_dependence(
@@ -62,7 +64,9 @@ def find_dependence(
         x, floor = event.centred, event.variance**2
         reach = np.abs(x).max()
         size, variance, bunching = np.array([_moments(x[:-lag] * x[lag:]) for lag in lags]).T
-        variance = np.maximum(variance, floor)
+        variance = np.maximum(variance / (1 - event.absorbed), floor)
+        # Rows that were centred by the same estimated means are correlated through them.
+        seen, size = size, np.maximum(size - event.absorbed * event.variance, 0)
         # Where the two rows of a product are independent, products are uncorrelated at every lag
         # at which rows are. Elsewhere, a product must count as one row that spans its lag.
         spans = np.where(allowed * lags < 1e-3 * floor, 0, lags)
@@ -77,7 +81,7 @@ def find_dependence(
         radius = jump * price + np.sqrt((jump * price) ** 2 + 2 * variance * price)
         evidence = max(evidence, float(exponents.max()))
         testable |= bool(np.any(allowed + radius < np.maximum(event.variance, size)))
-        observed = np.maximum(observed, 2 * size)
+        observed = np.maximum(observed, 2 * seen)
         at_least = np.maximum(at_least, 2 * (size - radius))
     return Dependence(n_tests * math.exp(-evidence), observed, at_least) if testable else None
 
@@ -96,7 +100,7 @@ def find_shift(events: list[Event], betas: FloatArray) -> Shift | None:
 
 
 def find_cycle(
-    events: list[Event], betas: FloatArray, steps: IntArray, shortest: int
+    events: list[Event], betas: FloatArray, steps: IntArray, shortest: int, period: int
 ) -> Cycle | None:
     """Look for a periodogram peak above what the rate allows, at periods of `shortest` or more."""
     usable = _with_variance_of_sum(events, betas)
@@ -104,12 +108,16 @@ def find_cycle(
     band = slice(_FEWEST_CYCLES, int(len(grid) / shortest) + 1)
     if not usable or band.stop < 2 * band.start:
         return None
+    # Ordinates at the multiples of half the declared frequency can be real, which makes their
+    # tails twice as long. For a stationary process, that is only the last one.
+    halves = np.arange(len(grid) // 2 + 1) * (2 * period / len(grid))
+    distances = np.abs(halves - np.round(halves)) * len(grid) / (2 * period)
+    real = (distances < (0.25 if period == 1 else 0.75)) & (halves > 0.5)
     peaks = []
     for event, variance in usable:
         grid[steps - steps[0]] = event.centred
         power = np.abs(np.fft.rfft(grid)) ** 2
-        if len(grid) % 2 == 0:
-            power[-1] /= 2  # this ordinate is real, so its tail is twice as long
+        power[real] /= 2
         # Drift and long memory raise whole bands. A cycle must also stand out of its neighbours.
         background = median_filter(power, _BACKGROUND_BINS, mode="mirror") / math.log(2)
         peaks.append((power[band], (power / np.maximum(variance, background))[band]))
@@ -121,8 +129,8 @@ def find_cycle(
     evidence = ratios + np.log(shares)
     # Of the clear peaks, the most powerful is the cycle itself rather than a harmonic.
     clear = evidence >= min(evidence.max(), _CLEAR_PEAK)
-    strongest = counts[np.where(clear, powers, -1.0).max(axis=0).argmax()]
-    return Cycle(math.exp(-evidence.max()), float(len(grid) / strongest))
+    best, place = np.unravel_index(np.where(clear, powers, -1.0).argmax(), powers.shape)
+    return Cycle(math.exp(-evidence.max()), float(len(grid) / counts[place]), usable[best][0])
 
 
 def _moments(products: FloatArray) -> tuple[float, float, float]:
@@ -137,7 +145,7 @@ def _with_variance_of_sum(events: list[Event], betas: FloatArray) -> list[tuple[
     usable = []
     for event in events:
         total = len(event.centred) * event.variance
-        inflation = float(variance_inflation(betas, event.variance))
+        inflation = float(variance_inflation(betas, min(event.variance, 0.25)))
         if total / inflation >= _FEWEST_OCCURRENCES:
             usable.append((event, total * inflation))
     return usable

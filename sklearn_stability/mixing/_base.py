@@ -27,7 +27,7 @@ _LONGEST_LAG = 2**53
 
 
 class Mixing(ABC):
-    """Upper bounds on the mixing coefficients of a stationary process.
+    """Upper bounds on the mixing coefficients of a stationary or periodic process.
 
     A new rate is a frozen dataclass that defines `_beta` and `is_phi_mixing`, and also `_phi`
     if its φ differs from its β. Coefficients must never increase with the lag.

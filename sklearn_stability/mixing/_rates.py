@@ -1,7 +1,7 @@
 """Rates declared by a formula or a table."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -76,7 +76,7 @@ class MDependent(Mixing):
         return (lags <= as_steps(self.k, "k")).astype(np.float64)
 
     def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
-        return MDependent(as_steps(self.k, "k", count))
+        return replace(self, k=count(self.k, "k")) if isinstance(self.k, str) else self
 
 
 @stored

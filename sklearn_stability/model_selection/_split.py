@@ -22,7 +22,7 @@ from sklearn_stability._utils import (
 )
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.model_selection._folds import FoldTable, GappedFold, tabulate_folds
-from sklearn_stability.timeseries import Extent, Timeline, read_extent
+from sklearn_stability.timeseries import Extent, Timeline, has_durations, read_extent
 
 
 class _GapSplitter(BaseCrossValidator):
@@ -45,7 +45,8 @@ class _GapSplitter(BaseCrossValidator):
         self.gap = gap
         self.mixing = mixing
         self.tolerance = tolerance
-        self._required_gap()  # A search would otherwise report bad arguments much later.
+        # A search would otherwise report bad arguments much later.
+        self._required_gap(None if mixing is None or has_durations(mixing) else mixing)
 
     def split(
         self, X: Matrix, y: object = None, groups: object = None
@@ -82,7 +83,7 @@ class _GapSplitter(BaseCrossValidator):
             A dict of columns, each of shape (n_splits,), which prints as a table.
         """
         timeline = Timeline(X, groups, y)
-        return tabulate_folds(self._folds(timeline), timeline.times, self.mixing)
+        return tabulate_folds(self._folds(timeline), timeline.times, self._rate(timeline))
 
     def residual_dependence(
         self, X: Matrix, y: object = None, groups: object = None, *, mixing: Mixing | None = None
@@ -103,21 +104,24 @@ class _GapSplitter(BaseCrossValidator):
             sides of its test rows has two gaps.
         """
         rate = check_mixing(self.mixing if mixing is None else mixing)
-        return rate.beta(min(fold.lag for fold in self._folds(Timeline(X, groups, y))))
+        timeline = Timeline(X, groups, y)
+        return timeline.rate_in_rows(rate).beta(min(fold.lag for fold in self._folds(timeline)))
 
     @abstractmethod
     def _test_blocks(self, timeline: Timeline) -> list[range]:
         """Return the test rows of each fold."""
 
-    def _required_gap(self) -> Extent:
+    def _rate(self, timeline: Timeline) -> Mixing | None:
+        return None if self.mixing is None else timeline.rate_in_rows(self.mixing)
+
+    def _required_gap(self, rate: Mixing | None) -> Extent:
         gap = read_extent(self.gap, "gap", allow_empty=True)
         tolerance = check_number(self.tolerance, "tolerance", at_least=0, at_most=1)
-        if self.mixing is None:
-            return gap
-        return replace(gap, rows=max(gap.rows, check_mixing(self.mixing).gap(tolerance)))
+        return gap if rate is None else replace(gap, rows=max(gap.rows, rate.gap(tolerance)))
 
     def _folds(self, timeline: Timeline) -> list[GappedFold]:
-        gap = self._required_gap()
+        rate = self._rate(timeline)
+        gap = self._required_gap(rate)
         timeline.require_clock(gap, "gap")
         tests = self._test_blocks(timeline)
         folds = [GappedFold(range(timeline.stop_before(test.start, gap)), test) for test in tests]
@@ -129,7 +133,7 @@ class _GapSplitter(BaseCrossValidator):
         for number, fold in enumerate(folds):
             if not fold.before and not fold.after:
                 raise ValueError(
-                    f"{self._describe_gap()} leaves fold {number} with no training rows. The "
+                    f"{self._describe_gap(rate)} leaves fold {number} with no training rows. The "
                     f"largest gap that would work is {self._largest_gap(timeline, tests, gap)}. "
                     "Shorten the gap, change n_splits, or use more rows."
                 )
@@ -147,11 +151,11 @@ class _GapSplitter(BaseCrossValidator):
             )
         return folds
 
-    def _describe_gap(self) -> str:
-        if self.mixing is None:
+    def _describe_gap(self, rate: Mixing | None) -> str:
+        if rate is None:
             return f"gap={self.gap!r}"
         return (
-            f"gap={self.gap!r}, with the {self.mixing.gap(self.tolerance)} rows that mixing "
+            f"gap={self.gap!r}, with the {rate.gap(self.tolerance)} rows that mixing "
             f"needs at tolerance={self.tolerance:g},"
         )
 
@@ -195,7 +199,7 @@ class GapTimeSeriesSplit(_GapSplitter):
         drops every row that is at most so long before it.
     mixing : Mixing, default=None
         The mixing rate of the rows. At least ``mixing.gap(tolerance)`` rows are dropped; if `gap`
-        is given too, the larger of the two holds.
+        is given too, the larger of the two holds. Durations in it need timestamps.
     tolerance : float, default=0.01
         The largest β to leave across the gap. It is used only with `mixing`.
     max_train_size : int, str or timedelta, default=None
@@ -292,7 +296,7 @@ class GapKFold(_GapSplitter):
         ``"24h"``, which drops every row that is at most so far from it.
     mixing : Mixing, default=None
         The mixing rate of the rows. At least ``mixing.gap(tolerance)`` rows are dropped on each
-        side; if `gap` is given too, the larger of the two holds.
+        side; if `gap` is given too, the larger of the two holds. Durations in it need timestamps.
     tolerance : float, default=0.01
         The largest β to leave across a gap. It is used only with `mixing`.
 

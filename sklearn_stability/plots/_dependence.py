@@ -8,14 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sklearn_stability._utils import MOST_ROWS, FloatArray, Matrix, check_count, check_finite_array
+from sklearn_stability._utils import (
+    MOST_ROWS,
+    FloatArray,
+    IntArray,
+    Matrix,
+    check_count,
+    check_finite_array,
+)
 from sklearn_stability.bounds import integer_grid
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import SLOWDOWNS, slowed_certificates
-from sklearn_stability.diagnostics import ESTIMATE_METHODS, AssumptionChecks, estimate_mixing
-from sklearn_stability.mixing import Mixing, check_mixing
+from sklearn_stability.diagnostics import ESTIMATE_METHODS, AssumptionChecks, Cells, estimate_mixing
+from sklearn_stability.mixing import Mixing
 from sklearn_stability.plots._colours import BLUE, GREEN, ORANGE, PINK, RED
 from sklearn_stability.plots._display import Display, bound_label, scale_losses
+from sklearn_stability.timeseries import Clock, has_durations, phases_of, rate_in_steps
 
 
 @dataclass(eq=False, repr=False)
@@ -122,9 +130,15 @@ class MixingDisplay(Display):
         """Draw the series' declared rate, not windowed, beside those of `estimate_mixing`.
 
         By default, all methods that suit the series are drawn.
-        The default `max_lag` is a tenth of the series, up to 1,000.
+        The default `max_lag` is a tenth of the series, up to 1,000. Under a periodic rate, the
+        mean of each phase is first taken out of a series of numbers.
         """
-        check_mixing(mixing)
+        if has_durations(mixing) or mixing.period > 1:
+            clock = Clock.read(len(series), times, series)
+            mixing = rate_in_steps(mixing, clock)
+            if mixing.period > 1 and np.asarray(series).dtype.kind in "fiub":
+                series = _less_cycle(series, phases_of(mixing.period, clock, len(series)))
+                times = None if clock.times is None else clock.steps
         if methods is None:
             labels = isinstance(np.asarray(series).flat[0], str)
             methods = [name for name in ESTIMATE_METHODS if not (labels and name == "gaussian_ar")]
@@ -171,3 +185,12 @@ class MixingDisplay(Display):
         ax.set(xscale="log", xlabel="lag", ylabel="mixing coefficient β", ylim=(0, None))
         ax.xaxis.set_major_formatter("{x:,g}")
         ax.xaxis.set_minor_formatter("")
+
+
+def _less_cycle(series: Matrix, phases: IntArray) -> FloatArray:
+    values = np.array(series, dtype=np.float64)
+    for column in values.reshape(len(values), -1).T:
+        if np.any(known := np.isfinite(column)):
+            cells = Cells.of(np.array([known.sum()]), phases[known])
+            column[known] = cells.centre(column[known])
+    return values

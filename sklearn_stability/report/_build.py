@@ -5,7 +5,14 @@ from typing import Any
 
 from sklearn_stability._utils import Duration, Matrix, check_number, count_rows
 from sklearn_stability.certificate import Certificate
-from sklearn_stability.certification import SLOWDOWNS, advise, certify, slowed_certificates, unwrap
+from sklearn_stability.certification import (
+    SLOWDOWNS,
+    Request,
+    advise,
+    certify,
+    slowed_certificates,
+    unwrap,
+)
 from sklearn_stability.diagnostics import (
     BacktestResult,
     FittedRows,
@@ -17,7 +24,7 @@ from sklearn_stability.mixing import Mixing
 from sklearn_stability.report._data import describe_data, measure_baselines
 from sklearn_stability.report._model import describe_selection, describe_steps, library_versions
 from sklearn_stability.report._report import ModelReport
-from sklearn_stability.timeseries import Clock, rate_in_steps
+from sklearn_stability.timeseries import Clock, counting_clock
 
 _DELTAS = (0.2, 0.1, 0.05, 0.01, 0.001)
 
@@ -86,17 +93,8 @@ def model_report(
     limit = None if limit is None else check_number(limit, "limit", above=0)
     if not isinstance(title, str | None):
         raise ValueError(f"title must be text, got {title!r}.")
-    options: dict[str, Any] = {
-        "loss": loss,
-        "method": method,
-        "window": window,
-        "horizon": horizon,
-        "n_candidates": n_candidates,
-    }
+    request = Request(delta, mixing, loss, method, horizon, n_candidates, window)
     estimator = unwrap(estimator, loss)
-    mixing = rate_in_steps(mixing, estimator.clock)
-    certificate = certify(estimator, delta, mixing, **options)
-    _check_backtest(backtest, certificate)
     fitted = FittedRows(estimator, loss)
     targets = read_targets(y, count_rows(X), fitted.loss)
     if difference := fitted.targets_differ(targets):
@@ -105,6 +103,16 @@ def model_report(
             "rows, in the same order. To examine later rows, use check_assumptions."
         )
     clock = Clock.read(len(targets), times, X, y)
+    request = request.in_steps(counting_clock(estimator.clock, clock))
+    mixing = request.mixing
+    options: dict[str, Any] = {
+        "loss": loss,
+        "method": method,
+        "window": request.horizon,
+        "n_candidates": n_candidates,
+    }
+    certificate = certify(estimator, delta, mixing, **options)
+    _check_backtest(backtest, certificate)
     # Leave-block-out's gap does not depend on δ, so these reuse its refits.
     deltas = sorted({*_DELTAS, certificate.delta}, reverse=True)
     return ModelReport(

@@ -12,7 +12,7 @@ from sklearn_stability.report._content import ReportContent
 
 _STANDINGS = {"enforced": "enforced", "declared": "declared", "from_data": "read from data"}
 _UNTESTED = {
-    ("stationarity",): "rests on stationarity, which could not be tested",
+    ("stationarity",): "rests on {law}, which could not be tested",
     ("mixing",): "rests on a declared rate that could not be tested",
     ("stationarity", "mixing"): "rests on assumptions that could not be tested",
 }
@@ -35,12 +35,16 @@ def opening(report: ReportContent) -> list[Block]:
 
 def _headline(report: ReportContent) -> tuple[str, str]:
     certificate, limit = report.certificate, report.limit
+    law = "periodicity" if "period" in certificate.parameters else "stationarity"
     flaws = [
         text
         for text, found in [
             ("is indicative, not a guarantee", certificate.status != "certified"),
             ("rests on an assumption that the data call into question", bool(report.doubts)),
-            (_UNTESTED.get(report.checks.untested, ""), bool(report.checks.untested)),
+            (
+                _UNTESTED.get(report.checks.untested, "").format(law=law),
+                bool(report.checks.untested),
+            ),
         ]
         if found
     ]

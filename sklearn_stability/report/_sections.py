@@ -160,7 +160,12 @@ def _not_claimed(certificate: Certificate) -> list[Block]:
     if certificate.parameters["horizon"] is None:
         items.append(
             "It is not about the very next rows, which still depend on the last ones seen. That "
-            "takes a certificate with a horizon."
+            "takes a certificate with a window."
+        )
+    if "period" in certificate.parameters:
+        items.append(
+            "It bounds the mean over a whole period. One phase alone, such as a peak hour, may do "
+            "worse."
         )
     if certificate.parameters["n_outputs"] > 1:
         items.append("It bounds the mean over the outputs. One output alone may do worse.")

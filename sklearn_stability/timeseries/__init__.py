@@ -7,7 +7,14 @@ from sklearn_stability.timeseries._labels import doubt_about_index
 from sklearn_stability.timeseries._lag_columns import lags_follow_rows
 from sklearn_stability.timeseries._lagged import IncompleteWindowWarning, make_lagged
 from sklearn_stability.timeseries._order import find_clock, ordered_times, warn_if_shuffled
-from sklearn_stability.timeseries._rates import count_steps, phases_of, rate_in_steps
+from sklearn_stability.timeseries._rates import (
+    check_same_phases,
+    count_steps,
+    counting_clock,
+    has_durations,
+    phases_of,
+    rate_in_steps,
+)
 from sklearn_stability.timeseries._timeline import Extent, Timeline, read_extent
 from sklearn_stability.timeseries._times import Times, format_time
 

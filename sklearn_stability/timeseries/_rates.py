@@ -4,9 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from sklearn_stability._utils import IntArray, nanoseconds_per_tick, read_duration
+from sklearn_stability._utils import DAY, IntArray, nanoseconds_per_tick, read_duration
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.timeseries._clock import Clock
+
+_HOUR = DAY // 24
 
 
 def rate_in_steps(mixing: Mixing, clock: Clock | None) -> Mixing:
@@ -14,40 +16,84 @@ def rate_in_steps(mixing: Mixing, clock: Clock | None) -> Mixing:
     return check_mixing(mixing)._in_steps(partial(count_steps, clock=clock))
 
 
+def has_durations(mixing: Mixing) -> bool:
+    """Whether the rate needs a clock before it can be read."""
+    names: list[str] = []
+
+    def note(_: str, name: str) -> int:
+        names.append(name)
+        return 1
+
+    check_mixing(mixing)._in_steps(note)
+    return bool(names)
+
+
 def count_steps(duration: str, name: str, clock: Clock | None) -> int:
-    """Return the steps in a duration. For a length of dependence, it is the most that can fit."""
+    """Return the steps in a duration: exactly for a period or a window, and else rounded up."""
     if clock is None or clock.times is None or clock.times.dtype.kind not in "mM":
         raise ValueError(
-            f"{name}={duration!r} is a duration, but no timestamps came with the rows. Give X or y "
-            f"a pandas time index, or give {name} as a number of rows."
+            f"{name}={duration!r} is a duration, but no timestamps came with the rows. Give the "
+            "rows a pandas time index (on X, for a model or a splitter), pass timestamps as times "
+            f"or groups where there is such an argument, or give {name} as a number of rows."
         )
     if clock.step is None or len(clock.times) < 2:
         raise ValueError(
             f"{name}={duration!r} is a duration, but the rows' times repeat or are not evenly "
             f"spaced. Resample them to a regular step, or give {name} as a number of rows."
         )
-    ticks = clock.times.astype(np.int64)
-    length = read_duration(duration, name) // nanoseconds_per_tick(clock.times)
-    spacings = np.diff(ticks) // np.diff(clock.steps)
+    ticks, tick = clock.times.astype(np.int64), nanoseconds_per_tick(clock.times)
+    length = read_duration(duration, name)
+    shortest, longest = _step_lengths(ticks, clock.steps, tick)
     if name not in ("period", "window"):
-        whole, rest = divmod(length, int(spacings.min()))
-        return whole + (rest > 0 and name != "k")
-    # Calendars skip weekends or nights, so the steps are counted between rows that far apart.
-    starts = np.flatnonzero(ticks <= max(int(ticks[-1]) - length, int(ticks[0]) - 1))
-    ends = np.searchsorted(ticks, ticks[starts] + length) if len(starts) else starts
-    found = (clock.steps[ends] - clock.steps[starts])[ticks[ends] - ticks[starts] == length]
-    if len(found) and np.mean(found == np.median(found)) > 0.9:
-        return int(np.median(found))
-    if np.ptp(spacings) == 0 and length % int(spacings[0]) == 0:
-        return length // int(spacings[0])
+        # Rounding down would lose the remainders, which add up over a rate and its windows.
+        return -(-length // shortest)
+    if shortest == longest and length % shortest == 0:
+        return length // shortest
+    if shortest != longest and (count := _calendar_steps(ticks, clock.steps, tick, length)):
+        return count
     raise ValueError(
         f"{name}={duration!r} is not a whole number of the rows' steps of {clock.step}. Give "
-        f"{name} as a number of steps."
+        f"{name} as a number of steps, such as 12 for a year of monthly rows."
     )
+
+
+def _step_lengths(ticks: IntArray, steps: IntArray, tick: int) -> tuple[int, int]:
+    """Return the shortest and the longest step in nanoseconds. Local days count as 24 hours."""
+    spacings = np.sort(np.diff(ticks) // np.diff(steps))
+    shortest, usual, longest = (int(spacings[k]) * tick for k in (0, len(spacings) // 2, -1))
+    if usual % DAY == 0:
+        shortest, longest = (usual if abs(x - usual) <= _HOUR else x for x in (shortest, longest))
+    return shortest, longest
+
+
+def _calendar_steps(ticks: IntArray, steps: IntArray, tick: int, length: int) -> int | None:
+    """Count the steps in `length` on a calendar that skips nights or weekends, if it is fixed."""
+    span, rest = divmod(length, tick)
+    if rest or span > int(ticks[-1] - ticks[0]):
+        return None
+    starts, ends = _pairs(ticks, span)
+    counts, votes = np.unique(steps[ends] - steps[starts], return_counts=True)
+    summer_time = _HOUR // tick if length % DAY == 0 else 0
+    for count in counts[np.argsort(-votes)].tolist():
+        # Wherever it starts, a shift by so many steps must land on the same point of the cycle.
+        starts, ends = _pairs(steps, count)
+        misses = (ticks[ends] - ticks[starts]) % span
+        if np.all(np.minimum(misses, span - misses) <= summer_time):
+            return int(count)
+    return None
+
+
+def _pairs(places: IntArray, distance: int) -> tuple[IntArray, IntArray]:
+    """Return the earlier and the later row of each pair that is exactly `distance` apart."""
+    starts = np.flatnonzero(places <= places[-1] - distance)
+    ends = np.searchsorted(places, places[starts] + distance)
+    exact = places[ends] - places[starts] == distance
+    return starts[exact], ends[exact]
 
 
 def phases_of(period: int, clock: Clock | None, n_rows: int) -> IntArray:
     """Return each row's place in the period: by its time, or else by its position."""
+    period = min(period, np.iinfo(np.int64).max)
     if clock is None or clock.times is None:
         return np.arange(n_rows, dtype=np.int64) % period
     if clock.step is None:
@@ -56,3 +102,24 @@ def phases_of(period: int, clock: Clock | None, n_rows: int) -> IntArray:
             "repeat or are not evenly spaced. Resample them to a regular step."
         )
     return np.asarray(clock.steps % period)
+
+
+def counting_clock(fitted: Clock | None, given: Clock) -> Clock:
+    """Return the clock that counts durations: that of the fit, if it has timestamps."""
+    timed = fitted is not None and fitted.times is not None and fitted.times.dtype.kind in "mM"
+    return fitted if fitted is not None and timed else given
+
+
+def check_same_phases(period: int, fitted: Clock | None, given: Clock) -> None:
+    """Refuse times that put the rows of a fit in other phases than its certificate does."""
+    if period == 1 or given.times is None:
+        return
+    ours, theirs = (phases_of(period, clock, len(given.steps)) for clock in (fitted, given))
+    shifts = (ours - theirs) % min(period, np.iinfo(np.int64).max)
+    if np.any(moved := shifts != shifts[0]):
+        how = "without times" if fitted is None or fitted.times is None else "with other times"
+        raise ValueError(
+            f"The model was fitted {how}, so from {given.label(int(moved.argmax()))} on, its "
+            "certificate puts the rows in other phases of the period than these times do. Fit it "
+            "on X with these times as its pandas index, or pass them as groups if fit takes them."
+        )

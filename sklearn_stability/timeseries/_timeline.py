@@ -12,6 +12,8 @@ from sklearn_stability._utils import (
     nanoseconds_per_tick,
     read_duration,
 )
+from sklearn_stability.mixing import Mixing
+from sklearn_stability.timeseries._clock import Clock
 from sklearn_stability.timeseries._columns import is_pandas
 from sklearn_stability.timeseries._order import (
     check_time_order,
@@ -19,6 +21,7 @@ from sklearn_stability.timeseries._order import (
     read_times,
     warn_of_disorder,
 )
+from sklearn_stability.timeseries._rates import has_durations, rate_in_steps
 from sklearn_stability.timeseries._times import Times
 
 
@@ -57,6 +60,7 @@ class Timeline:
             check_time_order(checked)
             if checked is None:
                 warn_of_disorder(X, y, argument="groups", stacklevel=3)
+        self._sources = groups, X
         self._ticks: Times = np.arange(self.n_rows) if self.times is None else self.times
         self._tick = None
         if self._ticks.dtype.kind in "mM":
@@ -66,6 +70,13 @@ class Timeline:
         #: The first row of each instant, then `n_rows`.
         self.cuts = np.unique(np.concatenate([[0], changes, [self.n_rows]]))
         self.n_instants = len(self.cuts) - 1
+
+    def rate_in_rows(self, mixing: Mixing) -> Mixing:
+        """Return the rate with its durations counted in steps, which are never fewer than rows."""
+        if not has_durations(mixing):
+            return mixing
+        clock = None if self.times is None else Clock.read(self.n_rows, *self._sources)
+        return rate_in_steps(mixing, clock)
 
     def require_clock(self, extent: Extent | None, name: str) -> None:
         """Raise if `extent` is a duration and the rows have no timestamps."""
