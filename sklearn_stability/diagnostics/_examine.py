@@ -200,7 +200,8 @@ class Examination:
             )
             return self._finding("seasonality", found.p_value, message, {})
         details = {"period": found.period}
-        message = f"There is {'another' if other else 'a'} cycle of about {self.clock.duration(found.period)}"
+        article = "another" if other else "a"
+        message = f"There is {article} cycle of about {self.clock.duration(found.period)}"
         effect = None
         if self._numbers is not None:
             wave = np.exp(2j * np.pi * self.clock.steps / found.period)
