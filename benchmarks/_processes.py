@@ -1,8 +1,9 @@
-"""Stationary processes on [0, 1] under which the risk of any model can be computed."""
+"""Stationary and periodic processes on [0, 1] under which the risk of any model can be computed."""
 
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.signal import lfilter
 from scipy.special import ndtr, ndtri
 
@@ -130,6 +131,32 @@ class SquashedAR:
         x, noise = _midpoints(200), ndtri(_midpoints(1000))
         z = self._signal * ndtri(x)[:, None] + np.sqrt(1 - self._signal**2) * noise
         return Law(x, ndtr(z) ** 3, np.full(z.shape, 1 / z.size))
+
+
+@dataclass(frozen=True)
+class CycleWithHoles:
+    """Two wild hours, which share a fair 0 or 1, and then two calm ones, whose target is 0.5.
+
+    Most wild hours go unrecorded, whatever their values, so the sample looks calmer than a cycle.
+    """
+
+    recorded: float = 0.25
+    gamma = 10.0
+
+    @property
+    def mixing(self):
+        return MDependent(1).periodic("4h")
+
+    def sample(self, random, n_rows):
+        hours = np.arange(4 * n_rows)
+        wild = hours % 4 < 2
+        y = np.where(wild, random.integers(2, size=n_rows)[hours // 4], 0.5)
+        kept = np.flatnonzero(~wild | (random.random(len(hours)) < self.recorded))[:n_rows]
+        times = pd.Timestamp("2020-01-01") + pd.to_timedelta(kept, unit="h")
+        return wild[kept, None].astype(float), pd.Series(y[kept], index=times)
+
+    def law(self):
+        return Law(np.array([0.0, 1.0]), np.array([[0.5, 0.5], [0.0, 1.0]]), np.full((2, 2), 0.25))
 
 
 PROCESSES = {
