@@ -136,7 +136,9 @@ class Certificate:
         law = "the series is stationary"
         if period := self.parameters.get("period"):
             law = f"the series is periodic with a period of {period:,} steps"
-            rows += ", averaged over a whole period," if horizon is None else ""
+            rows += ", averaged over a whole period with every step weighted alike,"
+            if horizon is not None:
+                rows = f"over the next {horizon:,} steps, recorded or not,"
         units = {0: "", 1: " (in the target's units)", 2: " (in the target's units, squared)"}
         if self.parameters["n_outputs"] > 1:
             rows = rows.rstrip(",") + f", averaged over its {self.parameters['n_outputs']} outputs,"

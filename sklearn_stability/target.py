@@ -92,7 +92,7 @@ class TargetRange:
                 "always 0. Lower epsilon, or certify loss='absolute_error'."
             )
         cap = loss.cap(self.width)
-        if not 1e-280 < cap < 1e280:
+        if not (1e-280 < cap < 1e280 and self.width > 1e-130):
             raise CertificateError(
                 f"With a range {self.width:g} wide, the {loss.label} is too extreme for float64. "
                 "Rescale the target and y_range."

@@ -177,6 +177,7 @@ def issue(
             *_process_assumptions(request.mixing, clock),
             *premises[method],
             *deployment.assumptions,
+            *_early_rows_assumptions(evidence, deployment),
             _selection_assumption(best.parameters["n_candidates"]),
         ),
         methods={name: bound.value for name, bound in results.items()},
@@ -224,6 +225,11 @@ def _phases(evidence: Evidence, mixing: Mixing, clock: Clock | None) -> IntArray
         return None
     if clock is None and evidence.disorder:
         raise CertificateError(f"A periodic rate needs rows in time order. {evidence.disorder}")
+    if clock is None and evidence.skips_rows:
+        raise CertificateError(
+            "The index skips row numbers, so a row's position does not give its place in the "
+            "period. Give X a pandas time index."
+        )
     return phases_of(mixing.period, clock, evidence.n_rows)
 
 
@@ -296,7 +302,9 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None) -> tuple[Assumptio
     law, proviso = "one stationary process", ""
     if mixing.period > 1:
         law = f"one process whose law repeats every {mixing.period:,} steps"
-        proviso = "" if clock else "no row is missing (no times came with the rows)"
+        proviso = (
+            "" if clock else "it was given in order with no row missing (no times came with it)"
+        )
     statement = f"The rows, past and future, come from {law}."
     return (
         Assumption("stationarity", DECLARED, statement, proviso=proviso),
@@ -309,6 +317,14 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None) -> tuple[Assumptio
             proviso="no setting or feature was chosen by looking at these rows outside the model",
         ),
     )
+
+
+def _early_rows_assumptions(evidence: Evidence, deployment: Deployment) -> tuple[Assumption, ...]:
+    """A step may not have seen the index or the lags that show the model a shuffle."""
+    if not (deployment.early_rows and evidence.disorder):
+        return ()
+    statement = "The first rows, on which a step was fitted, are not the earliest."
+    return (Assumption("early_rows", FROM_DATA, statement, evidence.disorder),)
 
 
 def _selection_assumption(n_candidates: int) -> Assumption:

@@ -170,8 +170,7 @@ class KernelModel(CertifiedMixin, BaseEstimator):
         coef = solution.coef.reshape(n_rows, -1).copy()  # apart from the public attributes
         gaps = np.where(np.isnan(solution.duality_gap), math.inf, solution.duality_gap)
         lam = np.broadcast_to(lam, coef.shape[1]).copy()
-        unequal = problem.weights is not None and np.ptp(problem.weights) > 0
-        unweighted = problem.total_weight / n_rows if unequal and self.lam is None else 1.0
+        unweighted = problem.total_weight / n_rows if self.lam is None else 1.0
         limits = getattr(self, "tol", 1e-3), getattr(self, "max_iter", -1)
         return KernelFit(
             kernel=kernel,

@@ -44,7 +44,13 @@ from sklearn_stability.estimators._svr import CertifiedSVR
 from sklearn_stability.exceptions import CertificateWarning
 from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne, row_losses
 from sklearn_stability.target import TargetRange
-from sklearn_stability.timeseries import Clock, forward_folds, ordered_times, warn_if_shuffled
+from sklearn_stability.timeseries import (
+    Clock,
+    forward_folds,
+    ordered_times,
+    skips_row_numbers,
+    warn_if_shuffled,
+)
 
 
 class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
@@ -100,6 +106,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         channels = side_channels(template, contents, cv, params, len(y))
         record = {
             "total_rows": len(y),
+            "has_dropped_rows": skips_row_numbers(X, given_y),
             "times": None if times is None else _quiet_clock(len(y), groups, X, given_y),
             "test_rows": self.oof_indices_,
             "lags": tuple(fold.lags for fold in folds),

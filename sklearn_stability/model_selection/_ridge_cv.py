@@ -24,7 +24,13 @@ from sklearn_stability._utils import (
     run_parallel,
     take_rows,
 )
-from sklearn_stability.certification import CertifiedMixin, Request, Search
+from sklearn_stability.certification import (
+    CertifiedMixin,
+    Request,
+    RowOrder,
+    Search,
+    clock_assumptions,
+)
 from sklearn_stability.estimators import (
     CertifiedKernelRidge,
     all_or_nothing,
@@ -38,8 +44,8 @@ from sklearn_stability.estimators import (
 from sklearn_stability.losses import Loss, make_loss
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.model_selection._path import certify_path, check_lams
-from sklearn_stability.model_selection._split import GapTimeSeriesSplit
-from sklearn_stability.timeseries import ordered_times
+from sklearn_stability.model_selection._split import GapKFold, GapTimeSeriesSplit
+from sklearn_stability.timeseries import Clock
 
 
 @stored
@@ -158,10 +164,9 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
         with all_or_nothing(self):
             lams, ridge = check_lams(self.lams), self._ridge()
             if check_option(self.criterion, "criterion", ("cv", "bound")) == "bound":
-                if groups is not None:
-                    ordered_times(X, y, groups)
                 request = Request(self.delta, check_mixing(self.mixing), self.loss)
                 models = fit_path(ridge, X, y, lams, sample_weight)
+                _give_clock(models, X, y, groups)
                 path = certify_path(models, lams, request, n_jobs=self.n_jobs, verbose=self.verbose)
                 scores = [-np.inf if item is None else -item.value for item in path.certificates]
                 results = {"mean_test_score": np.array(scores)}
@@ -170,6 +175,8 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
                 results = self._cross_validate(ridge, X, y, lams, sample_weight, groups)
                 best = int(np.nanargmax(results["mean_test_score"]))
                 model = ridge.set_params(lam=float(lams[best])).fit(X, y, sample_weight)
+                if isinstance(self.cv, Integral | GapKFold | GapTimeSeriesSplit | None):
+                    _give_clock([model], X, y, groups)
 
             evidence = model.evidence_
             model.evidence_ = replace(evidence, fit=replace(evidence.fit, n_searched=len(lams)))
@@ -238,6 +245,17 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self._ridge()).input_tags
         return tags
+
+
+def _give_clock(models: list[CertifiedKernelRidge], X: Matrix, y: Any, groups: Any) -> None:
+    """Record the times in `groups`, which a single model's fit does not take."""
+    if groups is not None:
+        clock = Clock.read(count_rows(X), groups, X, y)
+        order = RowOrder(clock, assumptions=clock_assumptions(clock.times))
+        for model in models:
+            model.evidence_ = replace(
+                model.evidence_, fit=replace(model.evidence_.fit, order=order)
+            )
 
 
 def _score_fold(

@@ -3,7 +3,7 @@
 from sklearn_stability.timeseries._clock import Clock
 from sklearn_stability.timeseries._columns import is_pandas
 from sklearn_stability.timeseries._forward import Fold, forward_folds
-from sklearn_stability.timeseries._labels import doubt_about_index
+from sklearn_stability.timeseries._labels import doubt_about_index, skips_row_numbers
 from sklearn_stability.timeseries._lag_columns import lags_follow_rows
 from sklearn_stability.timeseries._lagged import IncompleteWindowWarning, make_lagged
 from sklearn_stability.timeseries._order import find_clock, ordered_times, warn_if_shuffled

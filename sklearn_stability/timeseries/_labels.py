@@ -180,3 +180,9 @@ def _numbers(level: Any) -> Any:
         numbers = None if level.hasnans else np.asarray(level).astype(np.int64)
         return numbers if numbers is not None and _is_years(numbers) else None
     return None
+
+
+def skips_row_numbers(*containers: Matrix) -> bool:
+    """Whether an index of integers is unevenly spaced, as after dropping rows."""
+    indexes = [item.index for item in containers if len(index_levels(item)) == 1]
+    return any(i.dtype.kind in "iu" and len(np.unique(np.diff(i))) > 1 for i in indexes)

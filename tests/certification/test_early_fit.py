@@ -121,3 +121,21 @@ def test_what_early_fitting_does_not_cover(rows):
     apart = make_pipeline(EarlyFit(StandardScaler()).fit(rows[0][:99]), clone(SVR).fit(*rows))
     with pytest.raises(CertificateError, match="not fitted together"):
         certify(apart, 0.05, IID())
+
+
+def test_a_target_step_cannot_hide_a_shuffle():
+    X, _, y, _ = train_test_split(*make_lagged(hourly(400), 3), random_state=0)
+    wide = clone(SVR).set_params(y_range=(-20, 20))
+    model = TransformedTargetRegressor(wide, transformer=EarlyFit(StandardScaler())).fit(X, y)
+    assert certify(model, 0.05, IID()).status == "indicative"
+
+
+@pytest.mark.parametrize("model", [SVR, CertifiedRegressor(Ridge(), y_range=(0, 1))])
+def test_dropped_rows_need_times_under_a_period(rows, model):
+    X, y = pd.DataFrame(rows[0]).drop([5, 50]), np.delete(rows[1], [5, 50])
+    with pytest.raises(CertificateError, match="time index"):
+        certify(clone(model).fit(X, y), 0.05, IID().periodic(4))
+    timed = clone(model).fit(X.set_axis(pd.to_datetime(X.index, unit="h")), y)
+    assert (
+        "next 8 steps, recorded or not" in certify(timed, 0.05, IID().periodic(4), window=8).claim
+    )

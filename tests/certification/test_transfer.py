@@ -210,3 +210,17 @@ def test_a_bad_choice_by_the_bound_draws_a_warning(way):
         followed = GridSearchCV(RIDGE, {"lam": lams}, cv=GapTimeSeriesSplit(3, gap=40)).fit(X, y)
         assert followed.best_params_ == {"lam": 1e-7}
         assert certify(followed, 0.05, MDependent(40)).status == "certified"
+
+
+def test_a_range_whose_squares_underflow_is_refused(rows):
+    model = clone(RIDGE).set_params(y_range=(0, 1e-170)).fit(rows[0], rows[1] * 1e-170)
+    with pytest.raises(CertificateError, match="Rescale"):
+        model.certificate(0.05, IID(), loss="absolute_error")
+
+
+@pytest.mark.parametrize("criterion", ["bound", "cv"])
+def test_the_search_for_lam_takes_its_clock_from_groups(rows, criterion):
+    times, mixing = np.arange(300).astype("M8[h]"), MDependent("2h")
+    search = CertifiedKernelRidgeCV([0.01, 1], criterion=criterion, mixing=mixing, y_range=(0, 1))
+    search.fit(*rows, groups=times)
+    assert search.certificate(0.05, mixing) == search.certificate(0.05, MDependent(2))

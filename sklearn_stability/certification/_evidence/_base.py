@@ -94,6 +94,11 @@ class Evidence(ABC):
         return ""
 
     @property
+    def skips_rows(self) -> bool:
+        """Whether an index of row numbers shows that rows were dropped."""
+        return False
+
+    @property
     def premises(self) -> tuple[Assumption, ...]:
         """What every method assumes of this fit."""
         return ()

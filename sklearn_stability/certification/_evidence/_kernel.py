@@ -55,6 +55,10 @@ class KernelEvidence(Evidence):
         return self.fit.disorder or str(self.cache["disorder"])
 
     @property
+    def skips_rows(self) -> bool:
+        return self.fit.order.skips_rows
+
+    @property
     @abstractmethod
     def targets(self) -> FloatArray:
         """The numbers that the solver was fitted to, before centring."""

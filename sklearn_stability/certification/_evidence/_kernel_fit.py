@@ -144,6 +144,11 @@ class KernelFit:
             # fsum, so that the outer sum adds no error to the one allowed for.
             quadratic = math.fsum(self.coef[:, output] * self.outputs[:, output])
             norm = float(quadratic + relative * mass[output] ** 2)
+        if 0 < mass[output] < 1e-140:
+            raise CertificateError(
+                "The model's coefficients are so small that their squares underflow in float64. "
+                "Rescale the target and y_range."
+            )
         if not 0 <= norm < math.inf:
             raise CertificateError(
                 f"The model's squared norm came out as {norm:.3g}, so the kernel is not positive "

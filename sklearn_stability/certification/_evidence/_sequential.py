@@ -28,6 +28,11 @@ class SequentialEvidence(Evidence):
     #: The positions of the test rows.
     test_rows: IntArray = field(default_factory=lambda: np.zeros(0, np.int64), kw_only=True)
     times: Clock | None = field(default=None, kw_only=True)
+    has_dropped_rows: bool = field(default=False, kw_only=True)
+
+    @property
+    def skips_rows(self) -> bool:
+        return self.has_dropped_rows
 
     @property
     def clock(self) -> Clock | None:

@@ -65,6 +65,11 @@ class Question:
             start += lag - 1 + (1 - lag) % max(n_rows // 128, 1)
         rows = np.arange(min(start, n_rows), n_rows)
         if self.phases is not None:
+            if not len(complete_rounds(self.phases, self.mixing.period)):
+                raise CertificateError(
+                    f"The rows lack some of the period's {self.mixing.period:,} phases, so they "
+                    "say nothing of a whole period. Use more rows or a shorter period."
+                )
             rows = np.sort(rows[complete_rounds(self.phases[rows], self.mixing.period).ravel()])
         return rows, (start, self.mixing.period)
 

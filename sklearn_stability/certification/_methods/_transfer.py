@@ -72,7 +72,9 @@ class Transfer(Method):
 
         def movements(lag: int) -> tuple[Sequence[Movement], int]:
             rows, counted = question.counted_rows(evidence.n_rows, lag)
-            if (key := (self.name, squared, output, *counted)) not in evidence.cache:
+            if (
+                key := (self.name, squared, output, question.early_rows, *counted)
+            ) not in evidence.cache:
                 evidence.cache[key] = _measure(evidence, references, output, rows, squared)
             return evidence.cache[key], max(round(len(rows) * question.growth), 1)
 

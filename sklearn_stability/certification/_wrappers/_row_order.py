@@ -16,6 +16,7 @@ from sklearn_stability.timeseries import (
     is_pandas,
     lags_follow_rows,
     ordered_times,
+    skips_row_numbers,
 )
 
 _UNCHECKED = Assumption(
@@ -56,6 +57,7 @@ class RowOrder:
     doubt: str = ""
     #: What the index adds to the claim of a method that takes the rows in any order.
     assumptions: tuple[Assumption, ...] = ()
+    skips_rows: bool = False
 
     @classmethod
     def read(cls, X: Matrix, y: Any) -> "RowOrder":
@@ -67,7 +69,10 @@ class RowOrder:
         except ValueError as error:
             return cls(disorder=str(error), assumptions=_index_assumptions(X, y))
         if times is None:
-            return cls(doubt=doubt_about_index(X) or doubt_about_index(y))
+            return cls(
+                doubt=doubt_about_index(X) or doubt_about_index(y),
+                skips_rows=skips_row_numbers(X, y),
+            )
         return cls(Clock.read(len(times), None, X, y), assumptions=_shared_times(times))
 
     def describe_disorder(self, X: Matrix, y: Any) -> str:
