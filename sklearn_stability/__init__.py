@@ -24,6 +24,7 @@ from sklearn_stability.exceptions import (
     IndicativeBoundWarning,
     VacuousBoundWarning,
 )
+from sklearn_stability.losses import Capped, EpsilonInsensitive, Pinball
 from sklearn_stability.mixing import (
     IID,
     AlgebraicMixing,
@@ -56,6 +57,7 @@ from sklearn_stability.plots import (
     MixingDisplay,
     SensitivityDisplay,
 )
+from sklearn_stability.records import Monitor, TrackRecord
 from sklearn_stability.report import ModelReport, model_report
 from sklearn_stability.solvers import MemoryBudgetError
 
@@ -70,6 +72,7 @@ __all__ = [
     "BacktestDisplay",
     "BoundPathDisplay",
     "BoundTermsDisplay",
+    "Capped",
     "Certificate",
     "CertificateError",
     "CertificateWarning",
@@ -82,6 +85,7 @@ __all__ = [
     "CertifiedSVR",
     "DriftDisplay",
     "EarlyFit",
+    "EpsilonInsensitive",
     "ExponentialMixing",
     "FoldsDisplay",
     "GapKFold",
@@ -95,8 +99,11 @@ __all__ = [
     "MemoryBudgetError",
     "MixingDisplay",
     "ModelReport",
+    "Monitor",
+    "Pinball",
     "SensitivityDisplay",
     "TabulatedMixing",
+    "TrackRecord",
     "VacuousBoundWarning",
     "backtest",
     "bound_floor",

@@ -55,6 +55,10 @@ MIGRATIONS: dict[str, list[Migration]] = {
     "report": [],
     "back-test": [],
     "check": [],
+    "gain": [],
+    "error limit": [],
+    "monitor": [],
+    "table of results": [],
 }
 
 

@@ -28,11 +28,14 @@ ENFORCED = "enforced"
 DECLARED = "declared"
 FROM_DATA = "from_data"
 
-_LOSS_LABELS = {
-    "absolute_error": "mean absolute error",
-    "squared_error": "mean squared error",
-    "epsilon_insensitive": "mean absolute error beyond ε",
-    "zero_one": "error rate",
+_LOSS_NAMES = {
+    "mean absolute error": "absolute_error",
+    "mean squared error": "squared_error",
+    "root mean squared error": "root_mean_squared_error",
+    "mean absolute percentage error": "absolute_percentage_error",
+    "mean absolute error beyond ε": "epsilon_insensitive",
+    "mean pinball loss at quantile": "pinball",
+    "error rate": "zero_one",
 }
 _ALWAYS_ASSUMED = ("stationarity", "mixing", "rows", "selection")
 
@@ -143,6 +146,14 @@ class Certificate:
         if self.parameters["n_outputs"] > 1:
             rows = rows.rstrip(",") + f", averaged over its {self.parameters['n_outputs']} outputs,"
         provisos = dict.fromkeys(item.proviso for item in self.assumptions if item.proviso)
+        if self.parameters.get("about") == "errors":
+            law = law.replace("the series is", "its errors themselves are")
+            return printable(
+                f"With {format_confidence(self.delta)} confidence, the long-run "
+                f"{self.parameters['loss_label']} of {self.parameters['forecast']!r} is at most "
+                f"{format_bound(self.value)}, provided that {', '.join([law, *provisos])} and the "
+                f"steps' errors are no more dependent than {self.parameters['mixing_label']}."
+            )
         return printable(
             f"With {format_confidence(self.delta)} confidence, this model's expected "
             f"{self.parameters['loss_label']} {rows} is at most {format_bound(self.value)}"
@@ -170,13 +181,16 @@ class Certificate:
     @property
     def notes(self) -> tuple[str, ...]:
         """What else a reader should know of a bound that does hold."""
+        if (share := self.parameters.get("share_capped")) is not None:
+            return (f"The cap was reached by {share:.2%} of the forecasts.",)
         floor = self.parameters.get("floor", 0.0)
         if not min(self.value, self.cap) / 2 < floor <= self.value:
             return ()
         return (
             f"Even a perfect forecaster would get a bound of {floor:.3g} from so few rows with so "
             "long a dependence, so this one says little about the model. Use shorter lags, or "
-            "judge the model by a record of its forecasts against a baseline.",
+            "judge the model against a baseline with a TrackRecord of its forecasts, which needs "
+            "no rate.",
         )
 
     @property
@@ -295,7 +309,9 @@ def _contradictions(certificate: Certificate, stored: Mapping[str, Any]) -> Iter
             yield "value is not the mean over the outputs"
         if ("horizon" in terms) != (inputs["horizon"] is not None):
             yield "the horizon does not match the terms"
-    if inputs["loss_label"].split(" = ")[0] != _LOSS_LABELS.get(certificate.loss):
+    label = inputs["loss_label"]
+    named = "capped" if "capped at" in label else _LOSS_NAMES.get(label.split(" = ")[0])
+    if named != certificate.loss:
         yield "loss is not the one in the parameters"
 
     assumed = {item.name: item for item in certificate.assumptions}

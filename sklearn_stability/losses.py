@@ -1,6 +1,8 @@
 """The losses that can be certified. Each owns its formula and its constants."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,7 +11,18 @@ from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from sklearn_stability._compat import stored
-from sklearn_stability._utils import FloatArray, check_number, check_option
+from sklearn_stability._utils import (
+    Column,
+    FloatArray,
+    check_number,
+    check_option,
+    is_positive,
+    larger,
+    size,
+    smaller,
+)
+
+Ends = tuple[float, float]
 
 
 class Loss(ABC):
@@ -37,21 +50,50 @@ class Loss(ABC):
     ) -> FloatArray:
         """Return the loss of each forecast. A single argument is taken as forecast minus actual."""
         if forecast is None:
-            return self._of_errors(actual if errors is None else errors)
+            return np.asarray(self._of_errors(np.asarray(actual if errors is None else errors)))
         if self.on_labels:
             return np.asarray(np.asarray(forecast) != np.asarray(actual), dtype=np.float64)
-        return self._of_errors(np.asarray(forecast, np.float64) - np.asarray(actual, np.float64))
+        values = np.asarray(actual, np.float64), np.asarray(forecast, np.float64)
+        return np.asarray(self.formula(*values))
 
-    def _of_errors(self, errors: FloatArray) -> FloatArray:
+    def formula(self, actual: Column, forecast: Column) -> Column:
+        """Return the loss of arrays, or of narwhals expressions. It is missing where either is."""
+        return self._of_errors(forecast - actual)
+
+    def _of_errors(self, errors: Column) -> Column:
         raise NotImplementedError
+
+    def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
+        """Return a floor, of at most 0, for the baseline's loss minus the forecast's.
+
+        It holds for every actual between `ends`. It is None if the loss needs ends and has none.
+        """
+        if ends is None:
+            return None
+        # For a convex loss of the error, the gain moves one way as the actual rises.
+        low, high = (self.formula(end, baseline) - self.formula(end, forecast) for end in ends)
+        return smaller(smaller(low, high), 0.0)
+
+    def largest(self, ends: Ends | None) -> float:
+        """Return the largest loss of a forecast between `ends`, or anywhere if there are none."""
+        return math.inf if ends is None else self.cap(ends[1] - ends[0])
+
+    def summarise(self, mean: Any) -> Any:
+        """Return the figure that is reported for a mean of the losses."""
+        return mean
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the name and the arguments, which `loss_from_dict` reads."""
+        arguments = {k: v.to_dict() if isinstance(v, Loss) else v for k, v in vars(self).items()}
+        return {"name": self.name} | arguments
 
     @abstractmethod
     def slope(self, largest_error: float) -> float:
         """Return the Lipschitz constant of the cost over errors up to `largest_error`."""
 
-    @abstractmethod
     def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Return E c(e) and E c(e)² for normal errors e. `sd` must be positive."""
+        raise NotImplementedError
 
     def rescaled(self, factor: float) -> "Loss":
         """Return the same loss for a target that was multiplied by `factor`."""
@@ -83,8 +125,11 @@ class EpsilonInsensitive(Loss):
     def rescaled(self, factor: float) -> Loss:
         return EpsilonInsensitive(self.epsilon * factor)
 
-    def _of_errors(self, errors: FloatArray) -> FloatArray:
-        return np.maximum(np.abs(errors) - self.epsilon, 0.0)
+    def _of_errors(self, errors: Column) -> Column:
+        return larger(size(errors) - self.epsilon, 0.0)
+
+    def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
+        return size(forecast - baseline) * -1.0
 
     def slope(self, largest_error: float) -> float:
         return 1.0
@@ -103,8 +148,11 @@ class AbsoluteError(Loss):
     name = "absolute_error"
     degree = 1
 
-    def _of_errors(self, errors: FloatArray) -> FloatArray:
-        return np.abs(errors)
+    def _of_errors(self, errors: Column) -> Column:
+        return size(errors)
+
+    def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
+        return size(forecast - baseline) * -1.0
 
     def slope(self, largest_error: float) -> float:
         return 1.0
@@ -122,8 +170,8 @@ class SquaredError(Loss):
     name = "squared_error"
     degree = 2
 
-    def _of_errors(self, errors: FloatArray) -> FloatArray:
-        return np.square(errors)
+    def _of_errors(self, errors: Column) -> Column:
+        return errors * errors
 
     def slope(self, largest_error: float) -> float:
         return 2 * largest_error
@@ -146,6 +194,174 @@ class ZeroOne(AbsoluteError):
     def label(self) -> str:
         return "error rate"
 
+    def formula(self, actual: Column, forecast: Column) -> Column:
+        return is_positive(size(forecast - actual))
+
+    def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
+        return self.formula(baseline, forecast) * -1.0
+
+    def largest(self, ends: Ends | None) -> float:
+        return 1.0
+
+
+@stored
+@dataclass(frozen=True)
+class RootMeanSquaredError(SquaredError):
+    """The square root of the mean squared error. Each forecast's own loss is its squared error."""
+
+    name = "root_mean_squared_error"
+
+    @property
+    def label(self) -> str:
+        return "root mean squared error"
+
+    def summarise(self, mean: Any) -> Any:
+        return np.sqrt(mean)
+
+
+@stored
+@dataclass(frozen=True)
+class AbsolutePercentageError(Loss):
+    """|forecast − actual| / |actual|, as a fraction. It has no limit for an actual near 0."""
+
+    name = "absolute_percentage_error"
+    degree = 0
+    is_even = False
+
+    def formula(self, actual: Column, forecast: Column) -> Column:
+        with np.errstate(over="ignore"):
+            return size(forecast - actual) / larger(size(actual), 1e-300)
+
+    def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
+        if self.largest(ends) == math.inf or ends is None:
+            return None
+        return size(forecast - baseline) * (-1 / min(map(abs, ends)))
+
+    def largest(self, ends: Ends | None) -> float:
+        if ends is None or ends[0] <= 0 <= ends[1]:
+            return math.inf
+        return (ends[1] - ends[0]) / min(map(abs, ends))
+
+    def slope(self, largest_error: float) -> float:
+        return math.inf  # it depends on the actual, and not on the error
+
+
+@stored
+@dataclass(frozen=True)
+class Pinball(Loss):
+    """The loss of a quantile forecast.
+
+    Parameters
+    ----------
+    quantile : float
+        Between 0 and 1. A forecast that is too low costs this much for each unit, and one that is
+        too high costs 1 minus this.
+
+    Examples
+    --------
+    >>> Pinball(0.75)([10.0, 10.0], [6.0, 14.0])
+    array([3., 1.])
+    """
+
+    quantile: float
+
+    name = "pinball"
+    degree = 1
+    is_even = False
+
+    def __post_init__(self) -> None:
+        quantile = check_number(self.quantile, "quantile", above=0, below=1)
+        object.__setattr__(self, "quantile", quantile)
+
+    @property
+    def label(self) -> str:
+        return f"mean pinball loss at quantile = {self.quantile:.10g}"
+
+    def _of_errors(self, errors: Column) -> Column:
+        return larger(errors, 0.0) * (1 - self.quantile) - smaller(errors, 0.0) * self.quantile
+
+    def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
+        return self._of_errors(forecast - baseline) * -1.0
+
+    def slope(self, largest_error: float) -> float:
+        return max(self.quantile, 1 - self.quantile)
+
+
+@stored
+@dataclass(frozen=True, repr=False, init=False)
+class Capped(Loss):
+    """Another loss, cut off at a cap. It gives a worst case to a target that has no range.
+
+    Parameters
+    ----------
+    loss : str or Loss
+        The loss of each forecast before the cut.
+    cap : float
+        The most that one forecast can cost, in that loss's units. Choose it in advance.
+
+    Examples
+    --------
+    >>> Capped("absolute_error", 3)([0.0, 0.0], [1.0, 9.0])
+    array([1., 3.])
+    """
+
+    loss: Loss
+    ceiling: float
+
+    name = "capped"
+    is_convex = False
+
+    def __init__(self, loss: str | Loss, cap: float) -> None:
+        inner = make_loss(loss)
+        if inner.on_labels or isinstance(inner, RootMeanSquaredError | Capped):
+            raise ValueError(
+                f"loss={inner.name!r} cannot be capped. Cap the loss of a single numeric forecast, "
+                "such as 'absolute_error' or 'squared_error'."
+            )
+        object.__setattr__(self, "loss", inner)
+        object.__setattr__(self, "ceiling", check_number(cap, "cap", above=0))
+
+    @property
+    def degree(self) -> int:  # type: ignore[override]
+        """That of the loss inside."""
+        return self.loss.degree
+
+    @property
+    def is_even(self) -> bool:  # type: ignore[override]
+        """That of the loss inside."""
+        return self.loss.is_even
+
+    @property
+    def label(self) -> str:
+        return f"{self.loss.label}, with each forecast's capped at {self.ceiling:.10g},"
+
+    def formula(self, actual: Column, forecast: Column) -> Column:
+        return smaller(self.loss.formula(actual, forecast), self.ceiling)
+
+    def _of_errors(self, errors: Column) -> Column:
+        return smaller(self.loss._of_errors(errors), self.ceiling)
+
+    def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
+        uncapped = self.loss.least_gain(forecast, baseline, ends)
+        if uncapped is None:
+            return is_positive(size(forecast - baseline)) * -self.ceiling
+        return larger(uncapped, -self.ceiling)
+
+    def largest(self, ends: Ends | None) -> float:
+        return min(self.loss.largest(ends), self.ceiling)
+
+    def slope(self, largest_error: float) -> float:
+        return self.loss.slope(largest_error)
+
+    def rescaled(self, factor: float) -> Loss:
+        return Capped(self.loss.rescaled(factor), self.ceiling * factor**self.degree)
+
+    def __repr__(self) -> str:
+        return f"Capped({self.loss!r}, {self.ceiling!r})"
+
+
+_NAMED = (AbsoluteError, SquaredError, RootMeanSquaredError, AbsolutePercentageError, ZeroOne)
+
 
 def _positive_part_moments(mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Return E x₊ and E x₊² for normal x."""
@@ -157,12 +373,23 @@ def _positive_part_moments(mean: FloatArray, sd: FloatArray) -> tuple[FloatArray
 
 def make_loss(loss: str | Loss, epsilon: float = 0.0) -> Loss:
     """Return `loss`, or the loss of that name. Only "epsilon_insensitive" uses `epsilon`."""
-    losses = (AbsoluteError(), SquaredError(), EpsilonInsensitive(epsilon), ZeroOne())
-    # Exact types only: nothing could check that a subclass is convex and even, as the proofs need.
-    if isinstance(loss, Loss) and type(loss) in map(type, losses):
+    named = [kind() for kind in _NAMED] + [EpsilonInsensitive(epsilon)]
+    # Exact types only: nothing could check that a subclass has the properties that it states.
+    if isinstance(loss, Loss) and type(loss) in (*map(type, named), Pinball, Capped):
         return loss
-    by_name = {item.name: item for item in losses}
+    if isinstance(loss, str) and loss in (Pinball.name, Capped.name):
+        raise ValueError("This loss takes arguments. Pass Pinball(quantile) or Capped(loss, cap).")
+    by_name = {item.name: item for item in named}
     return by_name[check_option(loss, "loss", by_name)]
+
+
+def loss_from_dict(data: Mapping[str, Any]) -> Loss:
+    """Undo `Loss.to_dict`."""
+    if data["name"] == Capped.name:
+        return Capped(loss_from_dict(data["loss"]), data["ceiling"])
+    if data["name"] == Pinball.name:
+        return Pinball(data["quantile"])
+    return make_loss(data["name"], data.get("epsilon", 0.0))
 
 
 def row_losses(loss: Loss, predictions: Any, targets: NDArray[Any]) -> FloatArray:

@@ -35,18 +35,8 @@ class TargetRange:
         lowest, highest = float(y.min()), float(y.max())
         if y_range is None:
             return cls(lowest, highest, declared=False)
-        if _has_open_end(y_range):
-            raise ValueError(
-                f"y_range={brief(y_range)} has an open end, but a bound on the error needs a worst "
-                "case. Declare a finite limit that the target cannot pass, or clip y to one. "
-                "Without a range, you can leave y_range out, which fits the model and gives an "
-                "indicative bound, or certify whether y passes a threshold with "
-                "CertifiedClassifier, whose error rate needs no range."
-            )
-        ends = check_finite_array(y_range, "y_range", ndim=1).tolist()
-        if len(ends) != 2 or not 0 < ends[1] - ends[0] < math.inf:
-            raise ValueError(f"y_range must be (low, high) with low < high, got {brief(y_range)}.")
-        low, high = ends
+        target = cls.declare(y_range)
+        low, high = target.low, target.high
         outside = np.count_nonzero((y < low) | (y > high))
         if outside:
             extreme = lowest if low - lowest > highest - high else highest
@@ -55,7 +45,24 @@ class TargetRange:
                 f"extreme is {extreme!r}. Widen y_range to what is really possible, or clip y to "
                 "it if the clipped value is what you want to forecast. Rows of weight 0 count too."
             )
-        return cls(low, high, declared=True)
+        return target
+
+    @classmethod
+    def declare(cls, y_range: object) -> "TargetRange":
+        """Check a declared range."""
+        if _has_open_end(y_range):
+            raise ValueError(
+                f"y_range={brief(y_range)} has an open end, but a bound on the error needs a worst "
+                "case. Declare a finite limit that the target cannot pass, or clip y to one. "
+                "Without a range, you can leave y_range out, which fits the model and gives an "
+                "indicative bound, or certify whether y passes a threshold with "
+                "CertifiedClassifier, whose error rate needs no range. The gain, error limit and "
+                "monitor of a TrackRecord need none either."
+            )
+        ends = check_finite_array(y_range, "y_range", ndim=1).tolist()
+        if len(ends) != 2 or not 0 < ends[1] - ends[0] < math.inf:
+            raise ValueError(f"y_range must be (low, high) with low < high, got {brief(y_range)}.")
+        return cls(ends[0], ends[1], declared=True)
 
     @property
     def width(self) -> float:

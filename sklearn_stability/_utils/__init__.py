@@ -10,6 +10,7 @@ from sklearn_stability._utils._checks import (
     check_number,
     check_option,
 )
+from sklearn_stability._utils._columnwise import Column, is_positive, larger, size, smaller
 from sklearn_stability._utils._durations import (
     DAY,
     Duration,
@@ -21,10 +22,12 @@ from sklearn_stability._utils._durations import (
     to_nanoseconds,
 )
 from sklearn_stability._utils._format import (
+    align_columns,
     describe,
     format_amount,
     format_bound,
     format_confidence,
+    format_lower_bound,
     printable,
     printable_repr,
 )

@@ -55,3 +55,14 @@ def describe(value: Any) -> str:
 def format_amount(value: float) -> str:
     """Write a measured amount to four digits, with no exponent below a million."""
     return f"{float(f'{value:.4g}'):g}"
+
+
+def format_lower_bound(value: float) -> str:
+    """Write a lower bound to a few significant digits, rounding down."""
+    return f"{0.0 - float(format_bound(0.0 - value)):.6g}"
+
+
+def align_columns(columns: list[list[str]]) -> str:
+    """Write columns of cells as the lines of a table."""
+    aligned = [[cell.rjust(max(map(len, cells))) for cell in cells] for cells in columns]
+    return "\n".join("  ".join(row) for row in zip(*aligned, strict=False))

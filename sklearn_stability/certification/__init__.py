@@ -7,6 +7,7 @@ from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._classifier import ClassifierEvidence
 from sklearn_stability.certification._evidence._kernel import KernelEvidence
 from sklearn_stability.certification._evidence._kernel_fit import KernelFit, Recipe
+from sklearn_stability.certification._evidence._record import RecordEvidence
 from sklearn_stability.certification._evidence._regressor import RegressorEvidence
 from sklearn_stability.certification._evidence._sequential import (
     SequentialClassifierEvidence,

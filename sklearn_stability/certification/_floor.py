@@ -3,8 +3,6 @@
 from numbers import Integral
 from typing import Any
 
-import numpy as np
-
 from sklearn_stability._utils import check_count, check_delta, count_rows
 from sklearn_stability.bounds import perfect_share
 from sklearn_stability.certification._wrappers._row_order import RowOrder
@@ -27,7 +25,7 @@ def bound_floor(
     It is the sequential bound with the default folds, for losses that are all zero. No real model
     does better on those folds, and the transfer bound starts from the same figure. If it is already
     above the error of a simple forecast, no certificate will be of use: shorten the lags, or judge
-    the model by a record of its forecasts.
+    the model by a `TrackRecord` of its forecasts.
 
     Parameters
     ----------
@@ -64,7 +62,5 @@ def bound_floor(
     n_rows = check_count(rows if isinstance(rows, Integral) else count_rows(rows), "rows")
     if y_range is None:
         raise ValueError("y_range must be (low, high): the bound grows with the range's width.")
-    cap = TargetRange.of(np.nan_to_num(np.ravel(y_range)[:1].astype(float)), y_range).cap(
-        make_loss(loss)
-    )
+    cap = TargetRange.declare(y_range).cap(make_loss(loss))
     return cap * perfect_share(n_rows, check_delta(delta), rate_in_steps(mixing, clock))

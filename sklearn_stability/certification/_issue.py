@@ -162,7 +162,7 @@ def issue(
         parameters["centre_share"] = evidence.centre_share
     if request.mixing.period > 1:
         parameters["period"] = request.mixing.period
-    if growth == 1 and request.mixing.beta(1) > 0:
+    if growth == 1 and request.mixing.beta(1) > 0 and method_named(method).about == "rows":
         parameters["floor"] = cap * perfect_share(evidence.n_rows, request.delta, request.mixing)
     return Certificate(
         value=best.value,
@@ -174,7 +174,7 @@ def issue(
         terms=best.terms,
         parameters=parameters | dict(best.parameters),
         assumptions=(
-            *_process_assumptions(request.mixing, clock),
+            *_process_assumptions(request.mixing, clock, method_named(method).about),
             *premises[method],
             *deployment.assumptions,
             *_early_rows_assumptions(evidence, deployment),
@@ -289,9 +289,9 @@ def _shorten(text: str) -> str:
     return text if len(text) <= 120 else f"{text[:64]} … {text[-48:]}"
 
 
-def _process_assumptions(mixing: Mixing, clock: Clock | None) -> tuple[Assumption, ...]:
+def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tuple[Assumption, ...]:
     label = _shorten(repr(mixing))
-    rate = Assumption("mixing", DECLARED, f"The rows are no more dependent than {label}.")
+    rate = Assumption("mixing", DECLARED, f"The {about} are no more dependent than {label}.")
     if mixing.estimated:
         rate = Assumption(
             "mixing",
@@ -305,9 +305,17 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None) -> tuple[Assumptio
         proviso = (
             "" if clock else "it was given in order with no row missing (no times came with it)"
         )
-    statement = f"The rows, past and future, come from {law}."
+    statement = f"The {about}, past and future, come from {law}."
+    stationarity = Assumption("stationarity", DECLARED, statement, proviso=proviso)
+    if about == "errors":
+        clause = "the record's length and the loss were fixed in advance"
+        return (
+            stationarity,
+            rate,
+            Assumption("rows", DECLARED, f"{clause.capitalize()}.", proviso=clause),
+        )
     return (
-        Assumption("stationarity", DECLARED, statement, proviso=proviso),
+        stationarity,
         rate,
         Assumption(
             "rows",

@@ -1,9 +1,9 @@
 """The rows' clock (times, series, steps and durations), and lagged rows."""
 
 from sklearn_stability.timeseries._clock import Clock
-from sklearn_stability.timeseries._columns import is_pandas
+from sklearn_stability.timeseries._columns import is_pandas, read_columns
 from sklearn_stability.timeseries._forward import Fold, forward_folds
-from sklearn_stability.timeseries._labels import doubt_about_index, skips_row_numbers
+from sklearn_stability.timeseries._labels import doubt_about_index, index_levels, skips_row_numbers
 from sklearn_stability.timeseries._lag_columns import lags_follow_rows
 from sklearn_stability.timeseries._lagged import IncompleteWindowWarning, make_lagged
 from sklearn_stability.timeseries._order import find_clock, ordered_times, warn_if_shuffled
@@ -16,6 +16,6 @@ from sklearn_stability.timeseries._rates import (
     rate_in_steps,
 )
 from sklearn_stability.timeseries._timeline import Extent, Timeline, read_extent
-from sklearn_stability.timeseries._times import Times, format_time
+from sklearn_stability.timeseries._times import Times, as_times, format_time
 
 __all__ = ["IncompleteWindowWarning", "make_lagged"]

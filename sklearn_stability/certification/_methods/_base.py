@@ -100,6 +100,8 @@ class Method(ABC):
     #: Whether it holds for a periodic series, and behind a step that was fitted on early rows.
     counts_some_rows: ClassVar[bool] = True
 
+    #: What the declared rate describes: the "rows" of a model, or the "errors" of a record.
+    about: ClassVar[str] = "rows"
     #: The theorem in a few sentences.
     statement: ClassVar[str]
     #: Where the loss that the bound starts from was measured.

@@ -11,12 +11,20 @@ from sklearn_stability.certification._methods._derivation import (
     derive_shares,
     output_factors,
 )
+from sklearn_stability.certification._methods._long_run import LongRun
 from sklearn_stability.certification._methods._pac_bayes import PacBayes
 from sklearn_stability.certification._methods._sequential import Sequential
 from sklearn_stability.certification._methods._stability import LeaveBlockOut, Stability
 from sklearn_stability.certification._methods._transfer import Transfer
 
-METHODS: list[Method] = [Stability(), PacBayes(), Transfer(), Sequential(), LeaveBlockOut()]
+METHODS: list[Method] = [
+    Stability(),
+    PacBayes(),
+    Transfer(),
+    Sequential(),
+    LeaveBlockOut(),
+    LongRun(),
+]
 
 
 def method_named(name: str) -> Method:

@@ -1,0 +1,75 @@
+"""What is a forecasting procedure's error in the long run?"""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+
+from sklearn_stability._utils import Column, is_positive
+from sklearn_stability.certificate import DECLARED, ENFORCED, Assumption, Certificate
+from sklearn_stability.certification import RecordEvidence, Request, issue
+from sklearn_stability.exceptions import CertificateWarning
+from sklearn_stability.losses import Capped
+from sklearn_stability.records._layout import Layout
+from sklearn_stability.records._steps import Scoring, count_due
+from sklearn_stability.records._sums import Formulas, Sums
+from sklearn_stability.timeseries import Clock, rate_in_steps
+
+
+def loss_formulas(actual: str, forecast: str, scoring: Scoring, *in_range: str) -> Formulas:
+    """Return what to sum for a forecast's losses. The columns `in_range` must keep to the range."""
+
+    def formulas(column: Callable[[str], Column]) -> dict[str, Column]:
+        losses = scoring.loss.formula(column(actual), column(forecast))
+        named = {"loss": losses, "made": column(forecast) * 0.0}
+        if isinstance(scoring.loss, Capped):
+            named["below cap"] = is_positive(losses * -1.0 + scoring.loss.ceiling)
+        return named | scoring.outside(column, *in_range)
+
+    return formulas
+
+
+def certify_steps(
+    sums: Sums,
+    layout: Layout,
+    scoring: Scoring,
+    request: Request,
+    skip_missing: bool,
+    forecast: str,
+    assumptions: tuple[Assumption, ...],
+) -> Certificate:
+    """Return the certificate of the steps that are due."""
+    lag = layout.read_lag(sums.keys["step"], sums.last_target)
+    due = slice(count_due(sums, lag, "made", "loss"))
+    made, known, total = (
+        sums.counts["made"][due],
+        sums.counts["loss"][due],
+        sums.totals["loss"][due],
+    )
+    if not known.any():
+        raise ValueError(f"No forecast of {forecast!r} has its actual yet, so there is no error.")
+    cap, n_missing = scoring.loss.largest(scoring.ends), int((made - known).sum())
+    if skip_missing:
+        clause = "whether an actual is missing does not depend on its value"
+        assumptions += (Assumption("missing", DECLARED, f"{clause.capitalize()}.", proviso=clause),)
+    else:
+        total, known = total + cap * (made - known), made
+        statement = f"Each of the {n_missing:,} missing actuals costs the worst possible loss."
+        assumptions += (Assumption("missing", ENFORCED, statement),)
+    kept = np.flatnonzero(known)
+    inputs = {"forecast": forecast, "n_missing": n_missing, "record_lag": lag}
+    if "below cap" in sums.totals:
+        below, scored = (part["below cap"][due].sum() for part in (sums.totals, sums.counts))
+        inputs["share_capped"] = 1 - below / scored
+    clock = Clock.read(len(kept), layout.times(sums.keys["step"][kept]))
+    if lag > 1 and rate_in_steps(request.mixing, clock).beta(lag - 1) < 0.01:
+        warnings.warn(
+            f"Steps up to {lag - 1} apart were issued before each other's actuals were known, so "
+            f"their errors are seldom independent, as mixing declares. Use MDependent({lag - 1}) "
+            "or a slower rate.",
+            CertificateWarning,
+            stacklevel=3,
+        )
+    losses = np.minimum(total[kept] / known[kept], cap)
+    evidence = RecordEvidence(losses, scoring.loss, cap, clock, assumptions, inputs)
+    return issue(evidence, request)

@@ -1,0 +1,542 @@
+"""A record of forecasts and actuals, and the questions that it answers."""
+
+import copy
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sklearn_stability._compat import stored
+from sklearn_stability._utils import (
+    Duration,
+    FloatArray,
+    check_delta,
+    check_number,
+    check_option,
+    check_span,
+    printable,
+)
+from sklearn_stability.certificate import Assumption, Certificate
+from sklearn_stability.certification import Request
+from sklearn_stability.losses import Loss, RootMeanSquaredError
+from sklearn_stability.mixing import Mixing
+from sklearn_stability.records._gain import Gain, gain_formulas, measure_gain
+from sklearn_stability.records._limit import ErrorLimit, measure_limit
+from sklearn_stability.records._long_run import certify_steps, loss_formulas
+from sklearn_stability.records._reading import read_layout, read_rows
+from sklearn_stability.records._record_monitor import RecordMonitor, check_lag
+from sklearn_stability.records._steps import Scoring, spacing, sums_by, usual_distance
+from sklearn_stability.records._sums import Forecasts, Formulas, Sums
+from sklearn_stability.records._table import ResultTable
+from sklearn_stability.timeseries import find_clock, is_pandas, read_columns
+
+
+@stored
+class TrackRecord:
+    """Forecasts and their actuals, from any source.
+
+    A *step* is all the forecasts that were issued at one time, for any series and horizons. The
+    guarantees need each forecast to have been made from what was known at its issue, and the
+    record's start to have been chosen without looking at the errors.
+
+    Parameters
+    ----------
+    table : dataframe, lazy frame or dict of arrays
+        One row for each forecast time, series and issue, in any order. pandas, polars and Arrow
+        tables are copied. A lazy frame of polars, DuckDB or Dask stays where it is, and its own
+        engine reduces it to steps for each question.
+    actual : str, default="y"
+        The column of actuals. An empty cell is an actual that is missing or still to come.
+    forecasts : str or list of str, optional
+        The columns of forecasts. The default is every other numeric column. An empty cell is a
+        forecast that was not made.
+    time : str, default="ds"
+        The column of the times that are forecast: timestamps, dates as text, or numbers.
+    issued : str, optional
+        The column of the times of issue, up to which actuals were known. The default is "cutoff",
+        if there is no `horizon`.
+    series : str, optional
+        The column of series ids. The default is "unique_id", if there is one.
+    horizon : int or duration, optional
+        In place of `issued`: every forecast was issued this long before its time. A number counts
+        the distinct times of the table.
+    delay : int or duration, default=0
+        How long after its time an actual becomes known.
+    lag : int, optional
+        Use at least this lag, to leave room for later rows that look further ahead.
+
+    Attributes
+    ----------
+    forecasts : tuple of str
+        The names of the forecasts.
+    lag : int
+        How many further steps are issued before all the actuals of a step are known.
+    n_rows, n_steps : int
+        The numbers of rows and of steps.
+
+    See Also
+    --------
+    walk_forward : Make a record by refitting scikit-learn estimators on a schedule.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> noise = np.random.default_rng(0).normal(size=2000)
+    >>> record = TrackRecord.from_arrays(noise, {"zero": np.zeros(2000)}, horizon=1).with_naive()
+    >>> record.gain("zero", over="naive").proved
+    True
+    """
+
+    def __init__(
+        self,
+        table: Any,
+        *,
+        actual: str = "y",
+        forecasts: str | Sequence[str] | None = None,
+        time: str = "ds",
+        issued: str | None = None,
+        series: str | None = None,
+        horizon: int | Duration | None = None,
+        delay: int | Duration = 0,
+        lag: int | None = None,
+    ) -> None:
+        layout = read_layout(table, actual, forecasts, time, issued, series, horizon, delay, lag)
+        self._layout = layout
+        #: The season of each naive forecast, and what is doubted or assumed of each forecast.
+        self._seasons: dict[str, int | str | None] = {}
+        self._assumptions: dict[str, tuple[Assumption, ...]] = {}
+        self._hold(read_rows(table, layout))
+
+    @classmethod
+    def from_arrays(
+        cls,
+        actual: ArrayLike,
+        forecasts: Mapping[str, ArrayLike],
+        *,
+        horizon: int | Duration,
+        times: ArrayLike | None = None,
+        delay: int | Duration = 0,
+    ) -> "TrackRecord":
+        """Make a record from arrays that have one entry for each time.
+
+        Parameters
+        ----------
+        actual : array-like of shape (n_times,) or (n_times, n_series)
+            The actuals, with NaN for those that are missing.
+        forecasts : dict of array-like
+            Each forecast under its name, in the shape of `actual`.
+        horizon : int or duration
+            How long before its time each forecast was issued: 1 for one step ahead.
+        times : array-like of shape (n_times,), optional
+            The default is a pandas time index, or else 0, 1, 2 and so on.
+        delay : int or duration, default=0
+            How long after its time an actual becomes known.
+
+        Returns
+        -------
+        TrackRecord
+            Its columns, for `append`, are "y", "ds", the forecasts, and "unique_id" if there are
+            several series.
+        """
+        if not isinstance(forecasts, Mapping) or {"y", "ds", "unique_id"} & set(forecasts):
+            raise ValueError(
+                "forecasts must be a dict such as {'model': values}, whose names are not 'y', 'ds' "
+                "or 'unique_id'."
+            )
+        target = read_columns(actual, "actual", "")
+        n_times, n_series = target.values.shape
+        clock = find_clock(n_times, times, "times", actual)[1]
+        table: dict[str, Any] = {"y": target.values.ravel()}
+        table["ds"] = np.repeat(np.arange(n_times) if clock is None else clock, n_series)
+        if not target.is_flat:
+            table["unique_id"] = np.tile(np.array(target.names, dtype=object), n_times)
+        for name, given in forecasts.items():
+            values = read_columns(given, f"The forecast {name!r}", name).values
+            if values.shape != target.values.shape:
+                raise ValueError(
+                    f"The forecast {name!r} has shape {values.shape}, but actual has "
+                    f"{target.values.shape}. Use NaN for a forecast that was not made."
+                )
+            if is_pandas(given) and is_pandas(actual) and not given.index.equals(actual.index):  # type: ignore[union-attr]
+                raise ValueError(
+                    f"The forecast {name!r} has another index than actual. Align them."
+                )
+            table[name] = values.ravel()
+        return cls(table, forecasts=list(forecasts), horizon=horizon, delay=delay)
+
+    @property
+    def forecasts(self) -> tuple[str, ...]:
+        return (*self._layout.forecasts, *self._seasons)
+
+    @property
+    def n_rows(self) -> int:
+        return int(self._schedule.n_rows.sum())
+
+    @property
+    def n_steps(self) -> int:
+        return len(self._schedule.n_rows)
+
+    @property
+    def lag(self) -> int:
+        return self._layout.read_lag(self._schedule.keys["step"], self._schedule.last_target)
+
+    def to_columns(self) -> dict[str, NDArray[Any]]:
+        """Return the rows as a dict of arrays, sorted by issue, for a dataframe's constructor."""
+        layout, rows = self._layout, self._rows.from_step(-np.inf)
+        keys: dict[Any, Any] = {
+            layout.series: rows.series_ids[rows.series],
+            layout.time: layout.times(rows.time),
+        }
+        keys[layout.issued] = layout.times(rows.step)
+        keys |= rows.values
+        return {name: column for name, column in keys.items() if name is not None}
+
+    def append(self, table: Any) -> "TrackRecord":
+        """Return a record with more rows. This one stays as it is.
+
+        Parameters
+        ----------
+        table : dataframe, lazy frame or dict of arrays
+            With the record's columns. A row may come again to fill in an actual that was pending.
+
+        Returns
+        -------
+        TrackRecord
+            The same as one built from all the rows, except that an actual which comes after its
+            step was due stays missing, with a warning.
+
+        Raises
+        ------
+        ValueError
+            If the rows would lengthen the lag.
+        """
+        steps, lag = self._schedule.keys["step"], self.lag
+        rows, later = self._rows, read_rows(table, self._layout)
+        if type(rows) is not type(later):
+            rows, later = rows.from_step(-np.inf), later.from_step(-np.inf)
+        record = self._with(rows.joined(later, steps[-lag] if len(steps) > lag else -np.inf), {})
+        if len(steps) > lag:  # before that, the schedule cannot show its lag
+            check_lag(record.lag, lag)
+        for name, season in self._seasons.items():
+            record = record.with_naive(season, name=name)
+        return record
+
+    def with_naive(
+        self, season: int | Duration | None = None, *, name: str = "naive"
+    ) -> "TrackRecord":
+        """Return a record with a naive forecast, made from what was known at each issue.
+
+        It uses the record's own actuals, so the first steps have none and are left out of a gain.
+
+        Parameters
+        ----------
+        season : int or duration, optional
+            Repeat the latest known actual that lies a whole number of seasons before the target,
+            such as "7D" or 12. By default, repeat the latest known actual.
+        name : str, default="naive"
+            The name of the new forecast.
+
+        Returns
+        -------
+        TrackRecord
+        """
+        if name in (*self.forecasts, self._layout.actual):
+            raise ValueError(f"The record already has a column {name!r}. Pass another name.")
+        span = None if season is None else check_span(season, "season")
+        steps = self._schedule.keys["step"]
+        rows = self._rows.with_earlier_actuals(
+            name, steps, self._layout.known_at_issue(steps), span
+        )
+        return self._with(rows, self._seasons | {name: span})
+
+    def gain(
+        self,
+        forecast: str,
+        over: str,
+        delta: float = 0.05,
+        *,
+        loss: str | Loss = "absolute_error",
+        y_range: tuple[float, float] | None = None,
+        by: str | None = None,
+    ) -> Any:
+        """Prove how much better one forecast was than another, over the period observed.
+
+        Nothing is assumed about the series, and you may ask again after every new step.
+
+        Parameters
+        ----------
+        forecast : str
+            The forecast to be judged.
+        over : str
+            The baseline or the incumbent.
+        delta : float, default=0.05
+            The probability that the bound may ever fail. If you compare N forecasts with one
+            baseline and keep the best, divide it by N.
+        loss : str or Loss, default="absolute_error"
+            The loss of each forecast, such as "squared_error", ``Pinball(0.9)`` or
+            ``Capped("absolute_error", 600)``.
+        y_range : (float, float), optional
+            The lowest and highest possible actual. Squared and percentage errors need it, unless
+            they are capped.
+        by : {"series", "horizon"}, optional
+            Give one result for each, in a table whose rows share the chance of failure.
+
+        Returns
+        -------
+        Gain, or with `by` a ResultTable of them
+
+        References
+        ----------
+        Choe and Ramdas, "Comparing Sequential Forecasters".
+        """
+        scoring, delta = Scoring.of(loss, y_range), check_delta(delta)
+        labels = self._labels(scoring, forecast, over) | {"baseline": over}
+        formulas = gain_formulas(self._layout.actual, forecast, over, scoring)
+
+        def answer(sums: Sums, _: Any, n_rows: int) -> Gain:
+            return measure_gain(sums, self._layout, delta=delta / n_rows, **labels)
+
+        return self._answers("step", by, scoring, formulas, answer)
+
+    def error_limit(
+        self,
+        forecast: str,
+        window: int | Duration,
+        delta: float = 0.1,
+        *,
+        loss: str | Loss = "absolute_error",
+        y_range: tuple[float, float] | None = None,
+        memory: int | Duration | None = None,
+        by: str | None = None,
+    ) -> Any:
+        """Give a limit for the error that will be observed in the next window.
+
+        Parameters
+        ----------
+        forecast : str
+            The forecast whose error is limited.
+        window : int or duration
+            The length of each window, such as "7D", or a number of the target's steps. The windows
+            follow each other from the record's first target on.
+        delta : float, default=0.1
+            The share of windows that may breach their limit. It takes about ``2 / delta`` windows.
+        loss : str or Loss, default="absolute_error"
+            The loss of each forecast, such as "squared_error", ``Pinball(0.9)`` or
+            ``Capped("absolute_error", 600)``.
+        y_range : (float, float), optional
+            No loss needs it here. If it is given, the actuals are checked against it.
+        memory : int or duration, optional
+            Errors further apart than this are declared independent. The default is one window.
+            A shorter memory is left as a gap between the windows, which halves how many it takes.
+        by : {"series", "horizon"}, optional
+            Give one result for each, in a table whose rows share the chance of failure.
+
+        Returns
+        -------
+        ErrorLimit, or with `by` a ResultTable of them
+
+        References
+        ----------
+        Barber and Pananjady, "Predictive inference for time series" (2025).
+        """
+        scoring, delta, layout = Scoring.of(loss, y_range), check_delta(delta), self._layout
+        spans = (
+            check_span(window, "window"),
+            None if memory is None else check_span(memory, "memory", at_least=0),
+        )
+        labels = self._labels(Scoring(scoring.loss, None), forecast)
+        settled = float(layout.known_at_issue(self._schedule.keys["step"])[-1])
+        formulas = loss_formulas(layout.actual, forecast, scoring, layout.actual)
+
+        def answer(sums: Sums, _: Any, n_rows: int) -> ErrorLimit:
+            return measure_limit(
+                sums, layout, scoring.loss, *spans, settled, delta=delta / n_rows, **labels
+            )
+
+        return self._answers("time", by, scoring, formulas, answer)
+
+    def certificate(
+        self,
+        forecast: str,
+        delta: float,
+        mixing: Mixing,
+        *,
+        loss: str | Loss = "absolute_error",
+        y_range: tuple[float, float] | None = None,
+        skip_missing: bool = False,
+        by: str | None = None,
+    ) -> Any:
+        """Bound the long-run error of the procedure that made a forecast.
+
+        It assumes that the errors are stationary or periodic, which a refit on a rolling window
+        allows and one on an expanding window does not. Unlike `gain`, each new look costs `delta`.
+
+        Parameters
+        ----------
+        forecast : str
+            The forecast whose error is bounded.
+        delta : float
+            The probability that the bound may fail.
+        mixing : Mixing
+            The declared rate of the steps' errors, including any memory that lags and refits add.
+        loss : str or Loss, default="absolute_error"
+            The loss of each forecast, such as "squared_error", ``Pinball(0.9)`` or
+            ``Capped("absolute_error", 600)``.
+        y_range : (float, float), optional
+            The range of the actuals and the forecasts. It is needed unless the loss is capped.
+        skip_missing : bool, default=False
+            Declare that actuals go missing whatever their value, and leave them out. Otherwise each
+            costs the worst possible loss.
+        by : {"series", "horizon"}, optional
+            Give one result for each, in a table whose rows share the chance of failure.
+
+        Returns
+        -------
+        Certificate, or with `by` a ResultTable of them
+        """
+        scoring, layout = Scoring.of(loss, y_range), self._layout
+        request = Request(delta, mixing, scoring.loss)
+        assumed = self._labels(scoring, forecast)["assumptions"]
+        if scoring.loss.largest(scoring.ends) == math.inf:
+            raise scoring.needs_range("A long-run bound")
+        formulas = loss_formulas(layout.actual, forecast, scoring, layout.actual, forecast)
+
+        def answer(sums: Sums, _: Any, n_rows: int) -> Certificate:
+            shared = replace(request, n_candidates=n_rows)
+            return certify_steps(sums, layout, scoring, shared, skip_missing, forecast, assumed)
+
+        return self._answers("step", by, scoring, formulas, answer)
+
+    def monitor(
+        self,
+        forecast: str,
+        limit: float,
+        *,
+        alpha: float = 0.05,
+        per: int | Duration | None = None,
+        threshold: float | None = None,
+        loss: str | Loss = "absolute_error",
+        y_range: tuple[float, float] | None = None,
+        by: str | None = None,
+    ) -> Any:
+        """Return a monitor that has seen this record, and takes further rows as tables.
+
+        Parameters
+        ----------
+        forecast : str
+            The forecast to watch.
+        limit : float
+            The largest acceptable mean loss of a step or, with `threshold`, share of steps. It must
+            not be read from the rows that are monitored.
+        alpha : float, default=0.05
+            The chance of a false alarm that is allowed in each span of `per`.
+        per : int or duration, optional
+            That span, as a duration or in steps. The default is a year, or without dates 365 steps.
+        threshold : float, optional
+            Watch the share of steps whose mean loss is above this, in place of the mean loss.
+        loss : str or Loss, default="absolute_error"
+            The loss of each forecast, such as "squared_error", ``Pinball(0.9)`` or
+            ``Capped("absolute_error", 600)``.
+        y_range : (float, float), optional
+            No loss needs it here. If it is given, the record's actuals are checked against it.
+        by : {"series", "horizon"}, optional
+            Give one result for each, in a table whose rows share the chance of failure.
+
+        Returns
+        -------
+        RecordMonitor, or with `by` a ResultTable of them
+        """
+        return self._monitors(forecast, limit, alpha, per, threshold, loss, y_range, by)[0]
+
+    def _monitors(
+        self,
+        forecast: str,
+        limit: float,
+        alpha: float,
+        per: Any,
+        threshold: Any,
+        loss: Any,
+        y_range: Any,
+        by: Any,
+    ) -> tuple[Any, list[tuple[FloatArray, FloatArray]]]:
+        """Also return the time of each counted step and the evidence after it, for plots."""
+        scoring, layout = Scoring.of(loss, y_range), replace(self._layout, forecasts=(forecast,))
+        self._labels(scoring, forecast)
+        span = check_span(("365D" if layout.has_dates else 365) if per is None else per, "per")
+        if isinstance(scoring.loss, RootMeanSquaredError):  # the losses are squared errors
+            limit, threshold = (limit**2, None) if threshold is None else (limit, threshold**2)
+        formulas = loss_formulas(layout.actual, forecast, scoring, layout.actual)
+        usual, paths = spacing(self._rows) if by == "horizon" else 1.0, []
+
+        def answer(sums: Sums, label: Any, n_rows: int) -> RecordMonitor:
+            steps = sums.keys["step"]
+            if isinstance(span, str) and len(steps) < 2:
+                raise ValueError("One step shows no schedule. Give per as a number of steps.")
+            monitor = RecordMonitor(
+                layout,
+                scoring.loss,
+                None if by is None else (by, label, usual),
+                limit=limit,
+                lag=layout.read_lag(steps, sums.last_target),
+                alpha=check_number(alpha, "alpha", above=0, below=1) / n_rows,
+                per=span
+                if isinstance(span, int)
+                else layout.ticks(span, "per") / usual_distance(steps),
+                threshold=threshold,
+            )
+            paths.append(monitor.take(sums, self._rows))
+            return monitor
+
+        return self._answers("step", by, scoring, formulas, answer), paths
+
+    def __repr__(self) -> str:
+        steps, label = self._schedule.keys["step"], self._layout.label
+        return printable(
+            f"<TrackRecord of {', '.join(map(repr, self.forecasts))}: {self.n_rows:,} rows in "
+            f"{self.n_steps:,} steps from {label(steps[0])} to {label(steps[-1])}, lag {self.lag}>"
+        )
+
+    def _hold(self, rows: Forecasts) -> None:
+        self._rows: Forecasts = rows
+        self._schedule = rows.sums(["step"], lambda _: {})
+        if not self.n_steps:
+            raise ValueError("The table has no rows.")
+
+    def _with(self, rows: Forecasts, seasons: dict[str, int | str | None]) -> "TrackRecord":
+        record = copy.copy(self)
+        record._seasons = seasons
+        record._hold(rows)
+        return record
+
+    def _labels(self, scoring: Scoring, *names: str) -> dict[str, Any]:
+        """Check the names of some forecasts, and return what every answer says about them."""
+        assumed = list(scoring.assumptions)
+        for name in names:
+            assumed += self._assumptions.get(check_option(name, "The forecast", self.forecasts), ())
+        return {
+            "forecast": names[0],
+            "loss_label": scoring.loss.label,
+            "assumptions": tuple(assumed),
+        }
+
+    def _answers(
+        self,
+        key: str,
+        by: str | None,
+        scoring: Scoring,
+        formulas: Formulas,
+        answer: Callable[[Sums, Any, int], Any],
+    ) -> Any:
+        groups, results = sums_by(self._rows, self._layout, key, by, formulas), []
+        for label, sums in groups.items():
+            try:
+                scoring.check(sums)
+                results.append(answer(sums, label, len(groups)))
+            except ValueError as error:
+                if by is not None:
+                    error.args = (f"For the {by} {label!r}: {error}",)
+                raise
+        return results[0] if by is None else ResultTable(by, tuple(groups), tuple(results))
