@@ -29,6 +29,10 @@ plugins:
 nav:
   - Getting started: index.md
   - Guide:
+      - records.md
+      - record-inputs.md
+      - walk-forward.md
+      - other-tools.md
       - mixing.md
       - certificates.md
       - what-voids.md
@@ -55,6 +59,10 @@ nav:
       - proofs/transfer.md
       - proofs/early-rows-and-seasons.md
       - proofs/centre.md
+      - proofs/gain.md
+      - proofs/error-limit.md
+      - proofs/monitor.md
+      - proofs/long-run.md
       - proofs/perceptron.md
       - papers.md
       - errata.md

@@ -1,10 +1,12 @@
 """Answers from a record of any model's forecasts, which need no mixing rate."""
 
 from sklearn_stability.records._gain import Gain
+from sklearn_stability.records._layout import Layout
 from sklearn_stability.records._limit import ErrorLimit
 from sklearn_stability.records._monitor import Monitor
 from sklearn_stability.records._record import TrackRecord
 from sklearn_stability.records._record_monitor import RecordMonitor
+from sklearn_stability.records._rows import Rows
 from sklearn_stability.records._table import ResultTable
 
 __all__ = ["ErrorLimit", "Gain", "Monitor", "RecordMonitor", "ResultTable", "TrackRecord"]
