@@ -57,7 +57,7 @@ from sklearn_stability.plots import (
     MixingDisplay,
     SensitivityDisplay,
 )
-from sklearn_stability.records import Monitor, TrackRecord
+from sklearn_stability.records import Monitor, TrackRecord, walk_forward
 from sklearn_stability.report import ModelReport, model_report
 from sklearn_stability.solvers import MemoryBudgetError
 
@@ -122,4 +122,5 @@ __all__ = [
     "observed_losses",
     "rows_needed",
     "slowest_mixing",
+    "walk_forward",
 ]

@@ -8,5 +8,14 @@ from sklearn_stability.records._record import TrackRecord
 from sklearn_stability.records._record_monitor import RecordMonitor
 from sklearn_stability.records._rows import Rows
 from sklearn_stability.records._table import ResultTable
+from sklearn_stability.records._walk_forward import walk_forward
 
-__all__ = ["ErrorLimit", "Gain", "Monitor", "RecordMonitor", "ResultTable", "TrackRecord"]
+__all__ = [
+    "ErrorLimit",
+    "Gain",
+    "Monitor",
+    "RecordMonitor",
+    "ResultTable",
+    "TrackRecord",
+    "walk_forward",
+]

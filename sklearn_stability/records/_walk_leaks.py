@@ -1,0 +1,106 @@
+"""Refuse rows whose own values show that they were built for another horizon."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+
+from sklearn_stability._utils import FloatArray, IntArray, Matrix, spread_rows
+from sklearn_stability.records._walk_rows import WalkRows
+from sklearn_stability.records._walk_times import Timing
+from sklearn_stability.timeseries import is_pandas
+
+_N_PROBES, _FEWEST_PAIRS, _FURTHEST_HORIZON = 32, 8, 1000
+
+
+def refuse_leaks(rows: WalkRows, timing: Timing) -> None:
+    """Raise if X repeats a target that is unknown at the issue, or y holds unlisted horizons."""
+    several = len(timing.offsets) > 1
+    if several and len(timing.offsets) != rows.targets.shape[1]:
+        raise ValueError(
+            f"horizon lists {len(timing.offsets)} horizons, so y needs one column for each, but it "
+            f"has {rows.targets.shape[1]}. Pass the same list to make_lagged, for one target."
+        )
+    copies = _Copies(rows)
+    for column in range(1, rows.targets.shape[1]):
+        listed = timing.offsets[column] if several else 0
+        shift = copies.shift(rows.targets[:, 0], column, listed + _FURTHEST_HORIZON, listed)
+        if shift is not None and shift != listed:
+            raise ValueError(
+                f"Column {rows.target_names[column]!r} of y is its first column {shift} steps "
+                "later, which horizon does not say. Pass the horizon of each column as a list, "
+                "the same one that make_lagged was given."
+            )
+    ahead, unknown = (rows.grid.steps_since(timing.issued - wait) for wait in (0, timing.delay))
+    lags = {name: _lag_of(name) for name in _names(rows.X)}
+    newest = min(filter(None, lags.values()), default=0)
+    for name, values in _numeric_columns(rows.X) if unknown > 1 else ():
+        # An old lag of the target dates the newer lags of the covariates that were built with it.
+        older_by = max(lags.get(name, 0) - newest, 0)
+        for column in range(1 if several else rows.targets.shape[1]):
+            if shift := copies.shift(values, column, max(unknown, ahead + older_by) - 1):
+                age = shift if shift < unknown else shift - older_by
+                raise ValueError(
+                    f"Column {name!r} of X repeats the target of {shift} steps earlier, so X holds "
+                    f"values that are {age} steps old. But horizon and delay allow only values "
+                    f"that are at least {unknown} steps old. Build the rows with "
+                    f"make_lagged(..., horizon={unknown}), or shorten horizon or delay."
+                )
+
+
+class _Copies:
+    """Finds columns that are an exact copy of a target at an earlier step of the same series."""
+
+    def __init__(self, rows: WalkRows) -> None:
+        steps = rows.grid.steps[rows.place]
+        self.span = int(steps.max()) + 1
+        # The series lie so far apart that no shift leads from one to the next.
+        keys = rows.series * 2 * self.span + steps
+        self.order = np.argsort(keys)
+        self.keys, self.targets = keys[self.order], rows.targets[self.order]
+        # Distinct values, since one that fills many rows would match by chance.
+        distinct = [np.unique(target, return_index=True)[1] for target in self.targets.T]
+        self.probes = [found[spread_rows(len(found), _N_PROBES)] for found in distinct]
+
+    def shift(self, values: FloatArray, column: int, longest: int, usual: int = 0) -> int | None:
+        """Return the least shift up to `longest` that fits every row, or `usual` if that fits."""
+        shifts = np.arange(1, min(longest, self.span) + 1)
+        differ = self._compare(values, column, self.probes[column], shifts[:, None])[1]
+        for shift in sorted(shifts[~differ.any(axis=1)].tolist(), key=lambda s: s != usual):
+            paired, differ = self._compare(values, column, np.arange(len(values)), shift)
+            enough = paired.sum() >= _FEWEST_PAIRS and not differ.any()
+            if enough and np.ptp(self.targets[paired, column]) > 0:
+                return int(shift)
+        return None
+
+    def _compare(self, values: FloatArray, column: int, at: IntArray, shift: Any) -> Any:
+        wanted = self.keys[at] + shift
+        found = np.minimum(np.searchsorted(self.keys, wanted), len(self.keys) - 1)
+        earlier, later = self.targets[at, column], values[self.order[found]]
+        paired = (self.keys[found] == wanted) & ~np.isnan(earlier) & ~np.isnan(later)
+        with np.errstate(over="ignore"):
+            return paired, paired & (later != earlier) & (later != earlier.astype(np.float32))
+
+
+def _lag_of(name: Any) -> int:
+    match = re.search(r"_lag(\d+)$", str(name))
+    return int(match[1]) if match else 0
+
+
+def _names(X: Matrix) -> list[Any]:
+    frame = X if is_pandas(X) else nw.from_native(X, eager_only=True, pass_through=True)
+    return list(getattr(frame, "columns", ()))
+
+
+def _numeric_columns(X: Matrix) -> Iterator[tuple[Any, FloatArray]]:
+    if hasattr(X, "select_dtypes"):
+        for name, column in X.select_dtypes("number").items():
+            yield name, column.to_numpy(dtype=np.float64, na_value=np.nan)
+    elif isinstance(frame := nw.from_native(X, eager_only=True, pass_through=True), nw.DataFrame):
+        for name, dtype in frame.schema.items():
+            if dtype.is_numeric():
+                yield name, frame[name].cast(nw.Float64).to_numpy()
+    elif isinstance(X, np.ndarray) and X.dtype.kind in "fiu":
+        yield from enumerate(np.asarray(X).reshape(len(X), -1).T)
