@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import xlogy
 
 from sklearn_stability._utils import (
     MOST_ROWS,
@@ -21,6 +22,8 @@ _EXPONENTS = np.arange(-30, 51)
 _WEIGHTS = 1 / (1 + ((_EXPONENTS - 3) / 4) ** 2)
 _LOG_WEIGHTS = np.log(_WEIGHTS / _WEIGHTS.sum())
 _BLOCK_STEPS = 4096
+# Up to this many times r, no sum of payoffs can overflow.
+_WIDEST_RATIO = 1e250
 
 
 def gain_bound(
@@ -40,7 +43,7 @@ def gain_bound(
     delta : float
         The probability that the bound may ever fail.
     lag : int
-        A step's gain is known once this many later steps have been issued.
+        A step's gain is known by the time that the step this many places later is issued.
 
     Returns
     -------
@@ -86,7 +89,12 @@ def _bounds(
         return bounds
     first = int(np.argmax(ceiling > floor))
     # Everything is measured in units of r, so that the bets neither overflow nor underflow.
-    unit = (ceiling[first] - floor[first]) / 2
+    unit = ceiling[first] / 2 - floor[first] / 2
+    if not unit or max(np.abs(gain).max(), -floor.min()) / _WIDEST_RATIO > unit:
+        raise ValueError(
+            f"The floor and the ceiling of step {first} set the size of the bets, but they are "
+            "too close together beside the later steps. Start the record after that step."
+        )
     gain, floor, bets = gain / unit, floor / unit, 2.0**-_EXPONENTS
     known = np.maximum(np.arange(1, n_steps + 1) - lag, 0)
     guess = np.append(0.0, np.cumsum(gain))[known] / (known + 1)
@@ -102,8 +110,6 @@ def _bounds(
         if every_step:
             bounds[steps] = _roots(totals / lag, np.outer(counts / lag, bets), level)
     bounds[-1:] = _roots(totals[-1:] / lag, n_steps / lag * bets[None], level)
-    if not np.isfinite(bounds).all():
-        raise ValueError("The gains differ too much in size for float64. Rescale the forecasts.")
     return np.asarray(bounds * unit)
 
 
@@ -116,7 +122,8 @@ def _check_steps(
         raise ValueError("gains, floors and ceilings must have one entry for each step.")
     if floor.max() > 0 or ceiling.min() < 0:
         raise ValueError("floors must be at most 0, and ceilings at least 0.")
-    below = gain < floor - 1e-9 * (ceiling - floor)
+    # The allowance for rounding must not grow with the ceiling, which may be as loose as one likes.
+    below = gain < floor * (1 + 2e-9)
     if below.any():
         step = int(below.argmax())
         raise ValueError(
@@ -128,13 +135,15 @@ def _check_steps(
 
 def _roots(offsets: FloatArray, slopes: FloatArray, level: float) -> FloatArray:
     """Solve Σ weight·exp(offset − slope·u) = exp(level) for u, in each row."""
-    offsets = offsets + (_LOG_WEIGHTS - level)
+    # Where each term alone would reach the level. Differences from these cannot all underflow.
+    alone = (offsets + (_LOG_WEIGHTS - level)) / slopes
     # The logarithm of the sum is convex and falls, so Newton's steps never pass the root.
-    roots: FloatArray = (offsets / slopes).max(axis=1)
+    roots: FloatArray = alone.max(axis=1)
     for _ in range(100):
-        terms = np.exp(np.minimum(offsets - slopes * roots[:, None], 0.0))
+        terms = np.exp(slopes * (alone - roots[:, None]))
         total = terms.sum(axis=1)
-        step = np.maximum(np.log(total), 0) * total / (terms * slopes).sum(axis=1)
+        step = np.zeros(len(roots))
+        np.divide(xlogy(total, total), (terms * slopes).sum(axis=1), out=step, where=total > 1)
         roots += step
         if np.all(step <= 1e-13 * (np.abs(roots) + 1e-3)):
             break

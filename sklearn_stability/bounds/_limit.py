@@ -39,7 +39,9 @@ def windows_needed(delta: float, dependence: int = 1, unscored: int = 0) -> int:
     >>> windows_needed(0.1), windows_needed(0.1, dependence=0)
     (19, 9)
     """
-    return math.ceil((1 + dependence + unscored) / _exact(delta)) - 1 - unscored
+    late = check_count(unscored, "unscored", at_least=0)
+    spare = check_count(dependence, "dependence", at_least=0) + late
+    return math.ceil((1 + spare) / _exact(delta)) - 1 - late
 
 
 def window_limits(

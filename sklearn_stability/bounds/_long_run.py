@@ -6,9 +6,10 @@ Proved in docs/proofs/long-run.md.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sklearn_stability._utils import check_finite_array
+from sklearn_stability._utils import check_finite_array, check_number
 from sklearn_stability.bounds._result import Bound
 from sklearn_stability.bounds._sequential import BalancedFold, HeldOutFold, sequential_bound
+from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.mixing import Mixing, check_mixing
 
 
@@ -49,13 +50,23 @@ def long_run_bound(
     0.039197
     """
     values = check_finite_array(losses, "losses", ndim=1)
+    if values.min() < 0 or values.max() > check_number(cap, "cap", above=0):
+        raise ValueError(
+            f"losses must lie between 0 and cap={cap:g}, but they span [{values.min():g}, "
+            f"{values.max():g}]. To bound the mean capped loss, clip them to that range."
+        )
     n_steps, period = len(values), check_mixing(mixing).period
-    # No model was fitted on the steps before, so every step counts at every lag.
+    # No model was fitted on the steps before, so every step counts at any lag up to n_steps.
     fold = HeldOutFold(values, np.arange(n_steps, 2 * n_steps, dtype=np.int64))
     if period > 1:
         places = np.arange(n_steps) if phases is None else np.asarray(phases)
         if places.shape != values.shape or places.dtype.kind not in "iu":
             raise ValueError(f"phases must hold {n_steps} integers, one for each loss.")
+        if len(np.unique(places % period)) < period:
+            raise CertificateError(
+                f"The {n_steps:,} steps lack some of the period's {period:,} phases, so they say "
+                "nothing of a whole period. Use a longer record or a shorter period."
+            )
         fold = BalancedFold.of(fold, places % period, period)
     bound = sequential_bound([fold], cap, delta, mixing, n_candidates=n_candidates)
     terms = {name: bound.terms[name] for name in ("deviation", "dependence")}
