@@ -47,6 +47,7 @@ nav:
       - storage.md
   - Figures:
       - tightness.md
+      - record-figures.md
       - coverage.md
       - backtest.md
       - speed.md

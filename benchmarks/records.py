@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from _series import parser
+from _series import SOURCES, load_rows, parser
+from sklearn.base import BaseEstimator, RegressorMixin
+from tightness import RIDGE
 
-from sklearn_stability import Monitor, TrackRecord
+from sklearn_stability import Monitor, TrackRecord, walk_forward
 from sklearn_stability.bounds import window_limits
 
 
@@ -32,17 +34,70 @@ def eia(folder):
             f"{limit.n_windows} | {limit.n_breaches / limit.n_windows:.1%} | "
             f"{np.nanmedian(limit.history['limit']) / mean_error:.2f}"
         )
-    print("\narea | alarm on the real errors | days to the alarm once they double")
-    for area, rows in table.groupby("area"):
+
+
+def monitor(folder):
+    """Double the errors from each seventh monitored day on, while a year of them is left."""
+    print("area | alarm on the real errors | dates | days to the alarm: median | worst | within 90")
+    for area, rows in load_eia(folder).groupby("area"):
         errors = (rows["actual"] - rows["forecast"]).abs()
         daily = errors.groupby(rows["issued"]).mean().dropna().to_numpy()
-        third = len(daily) // 3
-        settings = {"limit": 1.25 * daily[:third].mean(), "lag": 2}
-        real = Monitor(**settings).update(daily[third:])
-        doubled = (
-            Monitor(**settings).update(daily[third : 2 * third]).update(2 * daily[2 * third :])
+        before, watched = np.split(daily, [len(daily) // 3])
+        settings = {"limit": 1.25 * before.mean(), "lag": 2}
+        if (real := Monitor(**settings).update(watched)).alarm:
+            print(f"{area} | day {real.alarm_step}")
+            continue
+        waits = []
+        for day in range(0, len(watched) - 365, 7):
+            doubled = Monitor(**settings).update(np.append(watched[:day], 2 * watched[day:]))
+            waits.append(doubled.alarm_step - day if doubled.alarm else np.inf)
+        print(
+            f"{area} | none | {len(waits)} | {np.median(waits):g} | {max(waits):g} | "
+            f"{np.mean(np.array(waits) <= 90):.0%}"
         )
-        print(f"{area} | {real.alarm_step} | {doubled.alarm and doubled.alarm_step - third}")
+
+
+class LastValue(RegressorMixin, BaseEstimator):
+    """Repeats lag 1. After a hole, that is newer than the record's own last actual."""
+
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        return np.asarray(X)[:, 0]
+
+
+def standard_error(values, memory):
+    """Newey and West's estimate for the mean, with Bartlett weights up to the lag `memory`."""
+    window = np.ones(memory + 1)
+    sums = np.convolve(values - values.mean(), window)
+    return np.sqrt(np.sum(sums**2) / len(window)) / len(values)
+
+
+def ridge(folder):
+    print("series | steps | last value's error | observed gain | share | bound | proved | distance")
+    for name in ("kp", "jfk_humidity", "wind"):
+        X, y, _ = load_rows(folder, name)
+        first = len(y) // 4
+        record = walk_forward(
+            {"ridge": RIDGE, "last": LastValue()},
+            X,
+            y,
+            start=y.index[first],
+            refit=(y.index[-1] - y.index[first]) / 5 + pd.Timedelta("1h"),
+            horizon=1,
+            max_train_size=8000,
+        )
+        gain = record.gain("ridge", over="last")
+        distances = [
+            (gain.observed - gain.value) / standard_error(np.array(gain.gains), memory)
+            for memory in (0, SOURCES[name].memory)
+        ]
+        print(
+            f"{name} | {gain.n_steps} | {gain.baseline_loss:.4f} | {gain.observed:.5f} | "
+            f"{gain.observed / gain.baseline_loss:.1%} | {gain.value:.5f} | {gain.proved} | "
+            f"{distances[0]:.2f} plain, {distances[1]:.2f} Newey-West"
+        )
 
 
 def drift(_):
@@ -57,7 +112,7 @@ def drift(_):
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (eia, drift)}
+    studies = {study.__name__: study for study in (eia, ridge, drift, monitor)}
     arguments = parser(__doc__)
     arguments.add_argument("study", choices=studies)
     options = arguments.parse_args()

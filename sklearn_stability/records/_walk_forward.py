@@ -168,7 +168,7 @@ def _windows(
     grid, windows = rows.grid, []
     size = None if max_train_size is None else check_span(max_train_size, "max_train_size")
     order = np.argsort(rows.place, kind="stable")
-    usable = order[~np.isnan(rows.targets).any(axis=1)[order]]
+    usable = order[~np.isnan(rows.targets[order]).any(axis=1)]
     places = np.arange(len(grid.ticks) + 1)
     in_order, in_usable = (np.searchsorted(rows.place[some], places) for some in (order, usable))
     for first, end in pairwise(grid.refit_edges(grid.first_place(start), refit)):

@@ -102,7 +102,7 @@ def _ids_in_index(X: Matrix, y: Any, clock: Any) -> Any:
         if ids:
             joined = ["/".join(map(str, key)) for key in zip(*ids, strict=True)] if ids[1:] else []
             found.append(np.asarray(joined or ids[0]))
-    if len(found) == 2 and not np.array_equal(*found):
+    if len(found) == 2 and not np.array_equal(found[0], found[1]):
         raise ValueError("The indexes of X and y list their series in different ways. Align them.")
     return found[0] if found else None
 

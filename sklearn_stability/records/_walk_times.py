@@ -96,7 +96,7 @@ class TimeGrid:
     def steps_since(self, earlier: FloatArray) -> int:
         """Return the most steps by which a time of the grid follows its entry of `earlier`."""
         distances = self.steps - np.interp(earlier, self.ticks, self.steps)
-        return math.ceil(distances.max() - 1e-6)
+        return math.ceil(float(distances.max()) - 1e-6)
 
     def delay_in_ticks(self, delay: int | str) -> int:
         """Return a fixed length for a delay, which never makes an actual known too early."""
@@ -107,7 +107,7 @@ class TimeGrid:
         spans, one_less = (self.ticks - self.moved(-count) for count in (delay, delay - 1))
         # Steps such as months vary in length, so the longest would hold back one more actual.
         shortest = math.floor(spans.min())
-        return shortest if shortest > one_less.max() else math.ceil(spans.max())
+        return int(shortest if shortest > one_less.max() else math.ceil(spans.max()))
 
     def first_place(self, start: Any) -> int:
         """Return the place of the first time at or after `start`."""
