@@ -23,15 +23,13 @@ from sklearn_stability.timeseries import Clock, as_times, format_time
 
 _DAY = 86_400e6
 _MONTHS = {
-    "mo": 1,
-    "month": 1,
-    "MS": 1,
-    "q": 3,
-    "quarter": 3,
-    "QS": 3,
-    "y": 12,
-    "year": 12,
-    "YS": 12,
+    spelling: months
+    for spellings, months in [
+        ("mo month M MS ME", 1),
+        ("q quarter Q QS QE", 3),
+        ("y year Y YS YE", 12),
+    ]
+    for spelling in spellings.split()
 }
 _ZONE = re.compile(r"\d:\d\d(:\d\d(\.\d+)?)?\s*(Z|UTC|[+-]\d\d(:?\d\d)?)\s*$")
 

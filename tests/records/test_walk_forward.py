@@ -90,7 +90,7 @@ def test_changing_later_values_changes_no_earlier_forecast(delay):
         assert not same[~unknown][0].any()
 
 
-@pytest.mark.parametrize("freq", ["h", "MS", "ME", "QS", "B"])
+@pytest.mark.parametrize("freq", ["h", "MS", pd.offsets.MonthEnd(), "QS", "B"])
 def test_several_horizons_share_an_issue_and_wait_for_the_last_target(freq):
     times, values = pd.date_range("2001-01-01", periods=90, freq=freq), noise(90)
     rows = np.delete(np.arange(2, 87), [50, 51, 60])
