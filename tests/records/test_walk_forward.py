@@ -210,7 +210,7 @@ def test_weights_are_cut_to_each_window_and_other_parameters_are_doubted():
 
 def test_a_search_gets_the_times_and_a_classifier_its_labels():
     X, y = make_lagged(hourly(), 2)
-    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GapTimeSeriesSplit(2, gap="3h"))
+    search = GridSearchCV(LogisticRegression(), {"tol": [1e-4]}, cv=GapTimeSeriesSplit(2, gap="3h"))
     record = walk_forward(search, X.to_numpy(), y > 0, start=200, refit=200, horizon=1)
     assert set(table(record)["model"]) == {0, 1}
 
