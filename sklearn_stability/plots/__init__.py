@@ -5,13 +5,17 @@ from sklearn_stability.plots._dependence import MixingDisplay, SensitivityDispla
 from sklearn_stability.plots._display import Display
 from sklearn_stability.plots._folds import FoldsDisplay
 from sklearn_stability.plots._history import BacktestDisplay, DriftDisplay
+from sklearn_stability.plots._records import ErrorLimitDisplay, GainDisplay, MonitorDisplay
 
 __all__ = [
     "BacktestDisplay",
     "BoundPathDisplay",
     "BoundTermsDisplay",
     "DriftDisplay",
+    "ErrorLimitDisplay",
     "FoldsDisplay",
+    "GainDisplay",
     "MixingDisplay",
+    "MonitorDisplay",
     "SensitivityDisplay",
 ]

@@ -1,5 +1,6 @@
 """Answers from a record of any model's forecasts, which need no mixing rate."""
 
+from sklearn_stability.records._calendar import Calendar
 from sklearn_stability.records._gain import Gain
 from sklearn_stability.records._layout import Layout
 from sklearn_stability.records._limit import ErrorLimit

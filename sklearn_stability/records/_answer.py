@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
+from fractions import Fraction
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -91,9 +92,14 @@ class Answer:
                 if not _same(data[name], getattr(answer, name))
             )
             refuse_contradictions(cls._format, changed)
-        except (LookupError, TypeError) as error:
+        except (LookupError, TypeError, ArithmeticError) as error:
             raise ValueError(f"data is not a whole {cls._format} ({error!r}).") from error
         return answer
+
+
+def share_of(delta: float, n_results: int) -> float:
+    """Divide δ as it was written, so that a third of 0.3 is 0.1."""
+    return float(Fraction(repr(delta)) / n_results)
 
 
 def open_stored(kind: str, data: Any) -> dict[str, Any]:

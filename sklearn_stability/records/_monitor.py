@@ -1,5 +1,6 @@
 """Has a forecast gone bad?"""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any, TypeVar
@@ -180,10 +181,17 @@ class Monitor:
             yield "its evidence is not a number of at least 0"
         if not len(state.sums) == len(state.peaks) == len(state.starts) == len(AlarmState().sums):
             yield "its state is cut short"
+        if not math.isclose(self.evidence, self._evidence_of(state), rel_tol=1e-9, abs_tol=1e-9):
+            yield "its evidence is not what its state gives"
         if not self.alarm and self.evidence >= self.alarm_level:
             yield "the evidence has reached the alarm's level, but there is no alarm"
         if self.alarm and not 1 <= (self.onset_step or 0) <= (self.alarm_step or 0) <= self.n_steps:
             yield "the alarm's steps are out of order"
+
+    def _evidence_of(self, state: AlarmState) -> float:
+        # A value at the limit adds the same amount to the evidence of any state.
+        later, added = (alarm_evidence([1], 1, self.settings["lag"], s)[0] for s in (state, None))
+        return float(later[0] - added[0])
 
     @staticmethod
     def from_dict(data: Mapping[str, Any]) -> "Monitor":

@@ -23,14 +23,16 @@ from sklearn_stability.certificate import Assumption, Certificate
 from sklearn_stability.certification import Request
 from sklearn_stability.losses import Loss, RootMeanSquaredError
 from sklearn_stability.mixing import Mixing
+from sklearn_stability.records._answer import share_of
 from sklearn_stability.records._gain import Gain, gain_formulas, measure_gain
-from sklearn_stability.records._limit import ErrorLimit, measure_limit
+from sklearn_stability.records._limit import ErrorLimit
 from sklearn_stability.records._long_run import certify_steps, loss_formulas
 from sklearn_stability.records._reading import read_layout, read_rows
-from sklearn_stability.records._record_monitor import RecordMonitor, check_lag
-from sklearn_stability.records._steps import Scoring, spacing, sums_by, usual_distance
+from sklearn_stability.records._record_monitor import RecordMonitor, check_lag, count_span
+from sklearn_stability.records._steps import Scoring, sums_by, target_calendar
 from sklearn_stability.records._sums import Forecasts, Formulas, Sums
 from sklearn_stability.records._table import ResultTable
+from sklearn_stability.records._windows import measure_limit
 from sklearn_stability.timeseries import find_clock, is_pandas, read_columns
 
 
@@ -297,7 +299,7 @@ class TrackRecord:
         formulas = gain_formulas(self._layout.actual, forecast, over, scoring)
 
         def answer(sums: Sums, _: Any, n_rows: int) -> Gain:
-            return measure_gain(sums, self._layout, delta=delta / n_rows, **labels)
+            return measure_gain(sums, self._layout, delta=share_of(delta, n_rows), **labels)
 
         return self._answers("step", by, scoring, formulas, answer)
 
@@ -320,7 +322,8 @@ class TrackRecord:
             The forecast whose error is limited.
         window : int or duration
             The length of each window, such as "7D", or a number of the target's steps. The windows
-            follow each other from the record's first target on.
+            follow each other from the record's first target on. On monthly data "90D" is 3 steps,
+            and on weekdays a duration of less than a week counts weekdays.
         delta : float, default=0.1
             The share of windows that may breach their limit. It takes about ``2 / delta`` windows.
         loss : str or Loss, default="absolute_error"
@@ -352,9 +355,8 @@ class TrackRecord:
         formulas = loss_formulas(layout.actual, forecast, scoring, layout.actual)
 
         def answer(sums: Sums, _: Any, n_rows: int) -> ErrorLimit:
-            return measure_limit(
-                sums, layout, scoring.loss, *spans, settled, delta=delta / n_rows, **labels
-            )
+            shared = {"delta": share_of(delta, n_rows), "n_results": n_rows}
+            return measure_limit(sums, layout, scoring.loss, *spans, settled, **shared, **labels)
 
         return self._answers("time", by, scoring, formulas, answer)
 
@@ -467,24 +469,24 @@ class TrackRecord:
         self._labels(scoring, forecast)
         span = check_span(("365D" if layout.has_dates else 365) if per is None else per, "per")
         if isinstance(scoring.loss, RootMeanSquaredError):  # the losses are squared errors
-            limit, threshold = (limit**2, None) if threshold is None else (limit, threshold**2)
+            if threshold is None:
+                limit = check_number(limit, "limit", above=0) ** 2
+            else:
+                threshold = check_number(threshold, "threshold", at_least=0) ** 2
         formulas = loss_formulas(layout.actual, forecast, scoring, layout.actual)
-        usual, paths = spacing(self._rows) if by == "horizon" else 1.0, []
+        calendar = target_calendar(self._rows, layout) if by == "horizon" else None
+        paths = []
 
         def answer(sums: Sums, label: Any, n_rows: int) -> RecordMonitor:
             steps = sums.keys["step"]
-            if isinstance(span, str) and len(steps) < 2:
-                raise ValueError("One step shows no schedule. Give per as a number of steps.")
             monitor = RecordMonitor(
                 layout,
                 scoring.loss,
-                None if by is None else (by, label, usual),
+                None if by is None else (by, label, calendar),
                 limit=limit,
                 lag=layout.read_lag(steps, sums.last_target),
                 alpha=check_number(alpha, "alpha", above=0, below=1) / n_rows,
-                per=span
-                if isinstance(span, int)
-                else layout.ticks(span, "per") / usual_distance(steps),
+                per=count_span(span, steps, layout),
                 threshold=threshold,
             )
             paths.append(monitor.take(sums, self._rows))

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from sklearn_stability._compat import stored
-from sklearn_stability._utils import FloatArray, freeze
+from sklearn_stability._utils import FloatArray, freeze, refuse_contradictions
 from sklearn_stability.losses import Loss, loss_from_dict
+from sklearn_stability.records._calendar import Calendar
 from sklearn_stability.records._layout import Layout
 from sklearn_stability.records._long_run import loss_formulas
 from sklearn_stability.records._monitor import Monitor
 from sklearn_stability.records._reading import read_rows
 from sklearn_stability.records._rows import Rows, warn_of_late_rows
-from sklearn_stability.records._steps import Scoring, count_due, horizon_of
+from sklearn_stability.records._steps import Scoring, count_due
 from sklearn_stability.records._sums import Forecasts, Formulas, Sums
 
 
@@ -33,7 +34,11 @@ class RecordMonitor(Monitor):
     """
 
     def __init__(
-        self, layout: Layout, loss: Loss, group: tuple[str, Any, float] | None, **settings: Any
+        self,
+        layout: Layout,
+        loss: Loss,
+        group: tuple[str, Any, Calendar | None] | None,
+        **settings: Any,
     ) -> None:
         super().__init__(**settings)
         self._layout, self._loss, self._group = layout, loss, group
@@ -54,25 +59,25 @@ class RecordMonitor(Monitor):
     def update(self, table: Any) -> "RecordMonitor":
         """Take further rows, with the columns of the record, and return this monitor."""
         rows = read_rows(table, self._layout)
-        rows = self.own_rows(rows.from_step(-np.inf))
+        rows = self._own_rows(rows.from_step(-np.inf))
         counted_until = self._recent[0][-1] if self._recent[0] else -np.inf
         late = rows.step <= counted_until
         rows = rows.taken(~late)
         if self._waiting is not None:
             rows = self._waiting.joined(rows, -np.inf)
-        self.take(rows.sums(["step"], self.formulas), rows)
+        self.take(rows.sums(["step"], self._formulas), rows)
         if late.any():
             warn_of_late_rows(int(late.sum()))
         return self
 
     @property
-    def formulas(self) -> Formulas:
+    def _formulas(self) -> Formulas:
         """What to sum for each step."""
         return loss_formulas(
             self._layout.actual, self._layout.forecasts[0], Scoring(self._loss, None)
         )
 
-    def own_rows(self, rows: Rows) -> Rows:
+    def _own_rows(self, rows: Rows) -> Rows:
         """Return the rows of this monitor's series or horizon, with only the columns it uses."""
         names = self._layout.actual, *self._layout.forecasts
         rows = replace(
@@ -80,10 +85,10 @@ class RecordMonitor(Monitor):
         )
         if self._group is None:
             return rows
-        by, label, usual_spacing = self._group
-        if by == "series":
+        _, label, calendar = self._group
+        if calendar is None:
             return rows.taken(rows.series_ids[rows.series] == label)
-        return rows.taken(horizon_of(rows.time - rows.step, usual_spacing) == label)
+        return rows.taken(calendar.horizons(rows.step, rows.time) == label)
 
     def take(self, sums: Sums, rows: Forecasts) -> tuple[FloatArray, FloatArray]:
         """Count the steps that are due, keep the rest, and return their times and evidence."""
@@ -101,7 +106,7 @@ class RecordMonitor(Monitor):
         counted = slice(max(len(self._recent[0]) + n_due - lag, 0), len(self._recent[0]) + n_due)
         self._recent = schedule[0][counted].tolist(), schedule[1][counted].tolist()
         if len(steps):
-            self._waiting = self.own_rows(rows.from_step(steps[n_due]))
+            self._waiting = self._own_rows(rows.from_step(steps[n_due]))
         return steps[scored], evidence
 
     def _time(self, step: int | None) -> Any:
@@ -119,7 +124,7 @@ class RecordMonitor(Monitor):
             "kind": RecordMonitor.__name__,
             "layout": asdict(self._layout),
             "loss": self._loss.to_dict(),
-            "group": self._group,
+            "group": self._group and (*self._group[:2], self._group[2] and asdict(self._group[2])),
             "waiting": None if self._waiting is None else self._waiting.to_dict(),
             "recent": self._recent,
             "issued": sorted(self._issued.items()),
@@ -128,9 +133,25 @@ class RecordMonitor(Monitor):
     def _restore(self, data: Mapping[str, Any]) -> None:
         super()._restore(data)
         self._layout, self._loss = Layout(**freeze(data["layout"])), loss_from_dict(data["loss"])
-        self._group, self._issued = freeze(data["group"]), dict(data["issued"])
+        group, self._issued = freeze(data["group"]), dict(data["issued"])
+        self._group = group and (group[0], group[1], group[2] and Calendar(**group[2]))
+        if self.alarm and not {self.alarm_step, self.onset_step} <= self._issued.keys():
+            refuse_contradictions("monitor", ["the alarm's steps have no times"])
         self._recent = list(data["recent"][0]), list(data["recent"][1])
         self._waiting = data["waiting"] and Rows.from_dict(self._layout, data["waiting"])
+
+
+def count_span(per: int | str, steps: FloatArray, layout: Layout) -> int:
+    """Return the span that has one allowance of false alarms, in steps."""
+    if isinstance(per, int):
+        return per
+    duration = layout.ticks(per, "per")
+    if len(steps) < 2:
+        raise ValueError("One step shows no schedule. Give per as a number of steps.")
+    calendar = Calendar.read(steps, layout)[0]
+    if calendar.kind == "irregular":  # bursts of steps must not raise the rate of false alarms
+        calendar = replace(calendar, step=min(calendar.step, float(np.diff(steps).mean())))
+    return max(calendar.covering_steps(duration), 1)
 
 
 def check_lag(found: int, fixed: int) -> None:

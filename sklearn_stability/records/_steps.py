@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_stability._utils import Column, FloatArray, IntArray, check_option, is_positive, larger
+from sklearn_stability._utils import Column, check_option, is_positive, larger
 from sklearn_stability.certificate import DECLARED, Assumption
 from sklearn_stability.losses import Loss, make_loss
+from sklearn_stability.records._calendar import Calendar
 from sklearn_stability.records._layout import Layout
 from sklearn_stability.records._sums import Forecasts, Formulas, Sums
 from sklearn_stability.target import TargetRange
@@ -87,7 +88,10 @@ def sums_by(
         if layout.issued is None:
             raise ValueError("by='horizon' needs a record with an issued column.")
         sums = rows.sums(["lead", key], formulas)
-        labels = horizon_of(sums.keys["lead"], spacing(rows))
+        leads, at = sums.keys["lead"], sums.keys[key]
+        ends = (at, at + leads) if key == "step" else (at - leads, at)
+        labels = target_calendar(rows, layout).horizons(*ends)
+        return {label: sums.merged(key, labels == label) for label in np.unique(labels).tolist()}
     edges = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist(), len(labels)]
     names = labels[edges[:-1]].tolist()
     return {
@@ -95,20 +99,6 @@ def sums_by(
     }
 
 
-def horizon_of(leads: FloatArray, usual_spacing: float) -> IntArray:
-    """Count leads in steps of the target, rounding so that months and days may vary in length."""
-    return np.round(leads / usual_spacing).astype(np.int64)
-
-
-def spacing(rows: Forecasts) -> float:
-    """Return the usual distance between the times that are forecast."""
-    return usual_distance(rows.sums(["time"], lambda _: {}).keys["time"])
-
-
-def usual_distance(times: FloatArray) -> float:
-    """Return the mean distance between neighbouring times, leaving out holes."""
-    distances = np.diff(times)
-    if not len(distances):
-        return 1.0
-    middle = np.sort(distances)[(len(distances) - 1) // 2]
-    return float(distances[np.abs(distances - middle) < 0.15 * middle].mean())
+def target_calendar(rows: Forecasts, layout: Layout) -> Calendar:
+    """Return the calendar of the times that are forecast."""
+    return Calendar.read(rows.sums(["time"], lambda _: {}).keys["time"], layout)[0]

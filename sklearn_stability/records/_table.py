@@ -23,7 +23,7 @@ Entry = TypeVar("Entry")
 
 _KINDS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "gain": (Gain, ("value", "observed", "proved", "baseline_loss", "n_steps")),
-    "error limit": (ErrorLimit, ("value", "n_windows", "n_breaches")),
+    "error limit": (ErrorLimit, ("value", "n_windows", "n_breaches", "status")),
     "certificate": (Certificate, ("value", "empirical_risk", "status", "vacuous")),
     "monitor": (Monitor, ("alarm", "alarm_step", "onset_step", "evidence")),
 }

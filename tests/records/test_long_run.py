@@ -1,0 +1,60 @@
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sklearn_stability import Capped, Certificate, CertificateWarning, Pinball, TrackRecord
+from sklearn_stability.bounds import long_run_bound
+from sklearn_stability.mixing import IID, MDependent
+
+Y = np.random.default_rng(0).uniform(1, 2, size=600)
+FRAME = pd.DataFrame({"ds": pd.date_range("2024", periods=600), "y": Y, "f": 1.5})
+ERRORS = abs(Y - 1.5)
+
+
+@pytest.mark.parametrize(
+    ("loss", "losses", "cap", "power"),
+    [
+        ("absolute_error", ERRORS, 1, 1),
+        ("squared_error", ERRORS**2, 1, 1),
+        ("root_mean_squared_error", ERRORS**2, 1, 0.5),
+        ("absolute_percentage_error", ERRORS / Y, 1, 1),
+        (Pinball(0.9), np.where(Y > 1.5, 0.9, 0.1) * ERRORS, 0.9, 1),
+        (Capped("absolute_error", 0.4), np.minimum(ERRORS, 0.4), 0.4, 1),
+    ],
+)
+def test_every_loss_is_bounded_from_its_own_values(loss, losses, cap, power):
+    record = TrackRecord(FRAME, horizon=1)
+    found = record.certificate("f", 0.05, MDependent("2D"), loss=loss, y_range=(1, 2))
+    expected = long_run_bound(losses, cap, 0.05, MDependent(2)).value
+    assert found.value == pytest.approx(expected**power)
+    data = json.loads(json.dumps(found.to_dict(), allow_nan=False))
+    assert Certificate.from_dict(data) == found == pickle.loads(pickle.dumps(found))
+
+
+@pytest.mark.parametrize("skip", [False, True])
+def test_an_overdue_actual_costs_the_cap_and_a_pending_one_waits(skip):
+    frame = FRAME.assign(y=FRAME.y.mask(FRAME.index.isin([5, 6, 599])))
+    record = TrackRecord(frame, horizon=1)
+    found = record.certificate("f", 0.05, IID(), y_range=(1, 2), skip_missing=skip)
+    errors = abs(frame.y - 1.5)[:599]
+    assert found.empirical_risk == pytest.approx((errors if skip else errors.fillna(1)).mean())
+
+
+def test_a_table_pays_for_its_rows():
+    frame = pd.concat([FRAME.assign(unique_id=name) for name in "ab"])
+    found = TrackRecord(frame, horizon=1).certificate("f", 0.1, IID(), y_range=(1, 2), by="series")
+    assert found["a"].value == pytest.approx(long_run_bound(ERRORS, 1, 0.05, IID()).value)
+
+
+def test_a_missing_worst_case_and_a_rate_shorter_than_the_lag_are_named():
+    record = TrackRecord(FRAME, horizon=3)
+    with pytest.raises(ValueError, match="Capped"):
+        record.certificate("f", 0.05, IID())
+    with pytest.raises(ValueError, match="'f' lie outside"):
+        TrackRecord(FRAME.assign(f=3), horizon=1).certificate("f", 0.05, IID(), y_range=(1, 2))
+    with pytest.warns(CertificateWarning, match=r"MDependent\(2\)"):
+        record.certificate("f", 0.05, IID(), y_range=(1, 2))
+    assert record.certificate("f", 0.05, MDependent(2), y_range=(1, 2)).status == "certified"
