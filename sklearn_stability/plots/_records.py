@@ -48,7 +48,7 @@ class GainDisplay(Display):
         low, high = min(shown.min(), 0), max(shown.max(), 0)
         margin = 0.2 * (high - low) or 1.0
         ax.set(ylim=(low - margin, high + margin), ylabel=f"gain in {gain.loss_label}")
-        _label_time(ax, times, "step")
+        _label_time(ax, times, "time" if gain.has_dates else "step")
 
 
 class ErrorLimitDisplay(Display):
@@ -183,7 +183,7 @@ class MonitorDisplay(Display):
         # After an alarm the evidence grows without end, and would flatten what led to it.
         lowest = max(self.evidence.min(initial=1.0), 0.01)
         ax.set(yscale="log", ylim=(lowest / 2, 30 * level), ylabel="evidence against the limit")
-        _label_time(ax, self.times, "step")
+        _label_time(ax, self.times, "time" if self.times.dtype.kind == "M" else "step")
 
 
 def _single(result: Any, kind: type, name: str) -> Any:

@@ -50,7 +50,7 @@ class Calendar:
         if layout.has_dates and (nanoseconds := to_nanoseconds(name)):
             return cls("even", nanoseconds / 1000)
         is_even = bool(name) and not layout.has_dates
-        return cls("even" if is_even else "irregular", _usual_distance(times))
+        return cls("even" if is_even else "irregular", usual_distance(times))
 
     def whole_steps(self, duration: float) -> int | None:
         """Return a duration in steps, or None if it is no whole number of them."""
@@ -115,7 +115,7 @@ def _days(ticks: FloatArray) -> Any:
     return from_ticks(ticks, True).astype("M8[D]")
 
 
-def _usual_distance(times: FloatArray) -> float:
+def usual_distance(times: FloatArray) -> float:
     """Return the mean distance between neighbouring times, leaving out holes."""
     distances = np.diff(times)
     if not len(distances):

@@ -117,14 +117,14 @@ class Gain(Answer):
         seen = f"the observed gain is {self.observed:.4g}, "
         seen += f"on a baseline loss of {self.baseline_loss:.4g}"
         if self.n_missing:
-            seen += f", with {self.n_missing:,} missing actual{'s' * (self.n_missing > 1)} counted as no gain"
+            actuals = "actual" if self.n_missing == 1 else "actuals"
+            seen += f", with {self.n_missing:,} missing {actuals} counted as no gain"
         confidence = f"{format_confidence(self.delta)} confidence"
         least = format_lower_bound(self.value)
         if self.value <= 0:
             return (
-                f"{period}, {self.forecast!r} is not proved better than {self.baseline!r}: with "
-                f"{confidence} its gain in {self.loss_label} is at least {least}, so it may be "
-                "no gain at all "
+                f"{period}, {self.forecast!r} is not proved better than {self.baseline!r}: at "
+                f"{confidence}, its gain in {self.loss_label} could be as low as {least} "
                 f"({seen}){self._provided()}."
             )
         return (

@@ -17,8 +17,8 @@ from sklearn_stability._utils import (
     read_duration,
     take_rows,
 )
+from sklearn_stability.records._calendar import usual_distance
 from sklearn_stability.records._layout import from_ticks, to_ticks
-from sklearn_stability.records._steps import usual_distance
 from sklearn_stability.timeseries import Clock, as_times, format_time
 
 _DAY = 86_400e6

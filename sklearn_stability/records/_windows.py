@@ -84,6 +84,9 @@ def measure_limit(
 
     if isinstance(layout.delay, int) and isinstance(layout.horizon, int):
         delay = layout.delay
+    elif calendar.kind == "irregular":
+        awaited = np.searchsorted(times, times + layout.ticks(layout.delay, "delay"))
+        delay = int(np.max(awaited - np.arange(len(times))))
     else:
         delay = calendar.covering_steps(layout.ticks(layout.delay, "delay"))
     remembered = None if memory is None else steps_of(memory, "memory")

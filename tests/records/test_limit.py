@@ -135,7 +135,7 @@ def test_a_table_pays_for_its_rows():
 
 
 def test_an_infinite_limit_says_why():
-    rising = table(HOURS[:30]).assign(y=10 * 2.0 ** np.arange(30))
+    rising = table(HOURS[:23]).assign(y=10 * 2.0 ** np.arange(23))
     assert "too often" in str(TrackRecord(rising, horizon=1).error_limit("f", 1))
     holed = table(HOURS[:20]).drop(3)
     assert "no actuals" in str(TrackRecord(holed, horizon=1).error_limit("f", 1))
@@ -151,3 +151,10 @@ def test_limits_print_one_sentence_and_are_stored_whole(n_rows):
     assert ". " not in str(limit)
     with pytest.raises(ValueError, match="contradict"):
         ErrorLimit.from_dict(data | {"value": 0.1})
+
+
+def test_on_irregular_times_a_delay_covers_the_densest_burst():
+    seconds = np.cumsum(np.random.default_rng(0).integers(3000, 9000, size=200))
+    seconds[100:108] = seconds[99] + np.arange(1, 9)
+    frame = table(pd.to_datetime(seconds, unit="s"))
+    assert TrackRecord(frame, horizon=1, delay="1min").error_limit("f", 3).n_unscored == 3
