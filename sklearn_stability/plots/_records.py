@@ -1,5 +1,6 @@
 """The answers of a record of forecasts, over time."""
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -197,8 +198,7 @@ def _single(result: Any, kind: type, name: str) -> Any:
 
 def _label_time(ax: Any, times: Any, name: str) -> None:
     if times.dtype.kind == "M" and len(times):
-        from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-
-        locator = AutoDateLocator(minticks=3, maxticks=7)
-        ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+        dates = import_module("matplotlib.dates")
+        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+        ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
     ax.set_xlabel(name)

@@ -355,7 +355,7 @@ class TrackRecord:
         formulas = loss_formulas(layout.actual, forecast, scoring, layout.actual)
 
         def answer(sums: Sums, _: Any, n_rows: int) -> ErrorLimit:
-            shared = {"delta": share_of(delta, n_rows), "n_results": n_rows}
+            shared: dict[str, Any] = {"delta": share_of(delta, n_rows), "n_results": n_rows}
             return measure_limit(sums, layout, scoring.loss, *spans, settled, **shared, **labels)
 
         return self._answers("time", by, scoring, formulas, answer)
