@@ -346,17 +346,17 @@ class TrackRecord:
         Barber and Pananjady, "Predictive inference for time series" (2025).
         """
         scoring, delta, layout = Scoring.of(loss, y_range), check_delta(delta), self._layout
-        spans = (
-            check_span(window, "window"),
-            None if memory is None else check_span(memory, "memory", at_least=0),
-        )
+        length = check_span(window, "window")
+        span = None if memory is None else check_span(memory, "memory", at_least=0)
         labels = self._labels(Scoring(scoring.loss, None), forecast)
         settled = float(layout.known_at_issue(self._schedule.keys["step"])[-1])
         formulas = loss_formulas(layout.actual, forecast, scoring, layout.actual)
 
         def answer(sums: Sums, _: Any, n_rows: int) -> ErrorLimit:
             shared: dict[str, Any] = {"delta": share_of(delta, n_rows), "n_results": n_rows}
-            return measure_limit(sums, layout, scoring.loss, *spans, settled, **shared, **labels)
+            return measure_limit(
+                sums, layout, scoring.loss, length, span, settled, **shared, **labels
+            )
 
         return self._answers("time", by, scoring, formulas, answer)
 
