@@ -35,6 +35,7 @@ nav:
       - other-tools.md
       - mixing.md
       - certificates.md
+      - losses.md
       - what-voids.md
       - estimators.md
       - time.md

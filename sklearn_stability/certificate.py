@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
 from sklearn_stability._compat import format_version, migrate, stored
@@ -31,12 +32,13 @@ FROM_DATA = "from_data"
 _LOSS_NAMES = {
     "mean absolute error": "absolute_error",
     "mean squared error": "squared_error",
-    "root mean squared error": "root_mean_squared_error",
     "mean absolute percentage error": "absolute_percentage_error",
     "mean absolute error beyond ε": "epsilon_insensitive",
     "mean pinball loss at quantile": "pinball",
     "error rate": "zero_one",
 }
+_CAPPED_LABEL = re.compile(r"mean .* \(capped at \S+ for each forecast\)")
+_ROOTED = "root_mean_squared_error"
 _ALWAYS_ASSUMED = ("stationarity", "mixing", "rows", "selection")
 
 
@@ -96,7 +98,8 @@ class Certificate:
         Named amounts that add up to ``value - empirical_risk``.
     parameters : mapping
         Every input and every choice, enough to recompute `value` by hand. Under a target
-        transform they are in the inner model's units, and "target_scale" converts them.
+        transform they are in the inner model's units, and "target_scale" converts them. For
+        the root mean squared error they are those of the squared error, whose root is taken last.
     assumptions : tuple of Assumption
         What the bound rests on.
     methods : mapping of str to float
@@ -143,6 +146,11 @@ class Certificate:
             if horizon is not None:
                 rows = f"over the next {horizon:,} steps, recorded or not,"
         units = {0: "", 1: " (in the target's units)", 2: " (in the target's units, squared)"}
+        unit = units.get(self.parameters["loss_degree"], "")
+        subject = f"this model's expected {self.parameters['loss_label']}"
+        if self.loss == _ROOTED:
+            subject, unit = "the root of this model's expected squared error", units[1]
+        fraction = " (as a fraction)" if "percentage" in self.parameters["loss_label"] else ""
         if self.parameters["n_outputs"] > 1:
             rows = rows.rstrip(",") + f", averaged over its {self.parameters['n_outputs']} outputs,"
         provisos = dict.fromkeys(item.proviso for item in self.assumptions if item.proviso)
@@ -151,13 +159,13 @@ class Certificate:
             return printable(
                 f"With {format_confidence(self.delta)} confidence, the long-run "
                 f"{self.parameters['loss_label']} of {self.parameters['forecast']!r} is at most "
-                f"{format_bound(self.value)}, provided that {', '.join([law, *provisos])} and the "
-                f"steps' errors are no more dependent than {self.parameters['mixing_label']}."
+                f"{format_bound(self.value)}{fraction}, provided that "
+                f"{', '.join([law, *provisos])} and the steps' errors are no more dependent than "
+                f"{self.parameters['mixing_label']}."
             )
         return printable(
-            f"With {format_confidence(self.delta)} confidence, this model's expected "
-            f"{self.parameters['loss_label']} {rows} is at most {format_bound(self.value)}"
-            f"{units.get(self.parameters['loss_degree'], '')}, provided that "
+            f"With {format_confidence(self.delta)} confidence, {subject} {rows} is at most "
+            f"{format_bound(self.value)}{unit}{fraction}, provided that "
             f"{', '.join([law, *provisos])} and the rows are no more "
             f"dependent than {self.parameters['mixing_label']}."
         )
@@ -183,9 +191,10 @@ class Certificate:
         """What else a reader should know of a bound that does hold."""
         if (share := self.parameters.get("share_capped")) is not None:
             return (f"The cap was reached by {share:.2%} of the forecasts.",)
-        floor = self.parameters.get("floor", 0.0)
-        if not min(self.value, self.cap) / 2 < floor <= self.value:
+        floor, mean = self.parameters.get("floor", 0.0), before_root(self)
+        if not min(mean.value, mean.cap) / 2 < floor <= mean.value:
             return ()
+        floor = math.sqrt(floor) if self.loss == _ROOTED else floor
         return (
             f"Even a perfect forecaster would get a bound of {floor:.3g} from so few rows with so "
             "long a dependence, so this one says little about the model. Use shorter lags, or "
@@ -246,6 +255,39 @@ class Certificate:
         return certificate
 
 
+def take_root(squared: Certificate) -> Certificate:
+    """Turn a bound on the squared error into one on its root. Terms keep their proportions."""
+    value, risk = math.sqrt(squared.value), math.sqrt(squared.empirical_risk)
+    # √v − √r = (v − r) / (√v + √r)
+    terms = {
+        name: amount / (value + risk) if 0 < amount < math.inf else amount
+        for name, amount in squared.terms.items()
+    }
+    kept = {name: getattr(squared, name) for name in ("value", "empirical_risk", "cap", "terms")}
+    return replace(
+        squared,
+        value=value,
+        loss=_ROOTED,
+        empirical_risk=risk,
+        cap=math.sqrt(squared.cap),
+        terms=terms,
+        parameters={**squared.parameters, "loss_label": "root mean squared error", "squared": kept},
+        methods={name: math.sqrt(bound) for name, bound in squared.methods.items()},
+    )
+
+
+def before_root(certificate: Certificate) -> Certificate:
+    """Return the certificate in the units of single rows' losses, undoing any `take_root`."""
+    if certificate.loss != _ROOTED:
+        return certificate
+    parameters = {**certificate.parameters, "loss_label": "mean squared error"}
+    kept = parameters.pop("squared")
+    methods = {name: bound * bound for name, bound in certificate.methods.items()}
+    return replace(
+        certificate, loss="squared_error", parameters=parameters, methods=methods, **kept
+    )
+
+
 def method_share(parameters: Mapping[str, Any]) -> float:
     """Return the share of δ that a certificate's method had. Equal shares are not recorded."""
     return float(parameters.get("method_share", 1 / parameters["n_methods"]))
@@ -253,6 +295,7 @@ def method_share(parameters: Mapping[str, Any]) -> float:
 
 def short_fold_advice(certificate: Certificate) -> str:
     """Say if the declared dependence uses up most of the test folds, or return an empty string."""
+    certificate = before_root(certificate)
     inputs = certificate.parameters
     sizes = inputs.get("fold_test_rows")
     if not sizes:
@@ -273,8 +316,27 @@ def short_fold_advice(certificate: Certificate) -> str:
     )
 
 
+def _same_figures(one: Certificate, other: Certificate) -> bool:
+    figures = [
+        {"value": item.value, "risk": item.empirical_risk, "cap": item.cap}
+        | {f"term {name}": amount for name, amount in item.terms.items()}
+        | {f"method {name}": amount for name, amount in item.methods.items()}
+        for item in (one, other)
+    ]
+    return (
+        one.parameters["loss_label"] == other.parameters["loss_label"]
+        and figures[0].keys() == figures[1].keys()
+        and all(agree(amount, figures[1][name]) for name, amount in figures[0].items())
+    )
+
+
 def _contradictions(certificate: Certificate, stored: Mapping[str, Any]) -> Iterator[str]:
     """Yield what no certificate that this library wrote could have."""
+    if certificate.loss == _ROOTED:
+        squared = before_root(certificate)
+        if not _same_figures(certificate, take_root(squared)):
+            yield "the figures are not the roots of those in the parameters"
+        certificate = squared
     value, delta, terms = certificate.value, certificate.delta, certificate.terms
     inputs, methods = certificate.parameters, certificate.methods
     if not (is_number(delta) and 0 < delta < 1):
@@ -310,7 +372,7 @@ def _contradictions(certificate: Certificate, stored: Mapping[str, Any]) -> Iter
         if ("horizon" in terms) != (inputs["horizon"] is not None):
             yield "the horizon does not match the terms"
     label = inputs["loss_label"]
-    named = "capped" if "capped at" in label else _LOSS_NAMES.get(label.split(" = ")[0])
+    named = "capped" if _CAPPED_LABEL.fullmatch(label) else _LOSS_NAMES.get(label.split(" = ")[0])
     if named != certificate.loss:
         yield "loss is not the one in the parameters"
 

@@ -37,6 +37,8 @@ class Loss(ABC):
     is_convex: ClassVar[bool] = True
     #: Whether a forecast that is too high costs the same as one that is as much too low.
     is_even: ClassVar[bool] = True
+    #: Whether it is a share of the actual, rather than a function of the error alone.
+    is_relative: ClassVar[bool] = False
     #: Whether it compares class labels rather than numbers.
     on_labels: ClassVar[bool] = False
 
@@ -61,7 +63,7 @@ class Loss(ABC):
         return self._of_errors(forecast - actual)
 
     def _of_errors(self, errors: Column) -> Column:
-        raise NotImplementedError
+        raise ValueError(f"The {self.label} needs both values. Call it as loss(actual, forecast).")
 
     def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
         """Return a floor, of at most 0, for the baseline's loss minus the forecast's.
@@ -76,7 +78,7 @@ class Loss(ABC):
 
     def largest(self, ends: Ends | None) -> float:
         """Return the largest loss of a forecast between `ends`, or anywhere if there are none."""
-        return math.inf if ends is None else self.cap(ends[1] - ends[0])
+        return math.inf if ends is None else self.cap(ends[1] - ends[0], ends)
 
     def summarise(self, mean: Any) -> Any:
         """Return the figure that is reported for a mean of the losses."""
@@ -88,18 +90,21 @@ class Loss(ABC):
         return {"name": self.name} | arguments
 
     @abstractmethod
-    def slope(self, largest_error: float) -> float:
-        """Return the Lipschitz constant of the cost over errors up to `largest_error`."""
+    def slope(self, largest_error: float, ends: Ends | None = None) -> float:
+        """Return the Lipschitz constant in the forecast, over errors up to `largest_error`.
+
+        Only a relative loss reads `ends`, between which the actual lies.
+        """
 
     def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """Return E c(e) and E c(e)² for normal errors e. `sd` must be positive."""
+        """Return E c(e) and E c(e)² for normal errors e, before any cap. `sd` must be above 0."""
         raise NotImplementedError
 
     def rescaled(self, factor: float) -> "Loss":
-        """Return the same loss for a target that was multiplied by `factor`."""
+        """Return the same loss for a target that was multiplied by `factor`, of either sign."""
         return self
 
-    def cap(self, largest_error: float) -> float:
+    def cap(self, largest_error: float, ends: Ends | None = None) -> float:
         """Return the largest loss over errors up to `largest_error`, of either sign."""
         with np.errstate(over="ignore"):
             return float(self(np.array([-largest_error, largest_error])).max())
@@ -123,7 +128,7 @@ class EpsilonInsensitive(Loss):
         return f"mean absolute error beyond ε = {self.epsilon:.10g}"
 
     def rescaled(self, factor: float) -> Loss:
-        return EpsilonInsensitive(self.epsilon * factor)
+        return EpsilonInsensitive(self.epsilon * abs(factor))
 
     def _of_errors(self, errors: Column) -> Column:
         return larger(size(errors) - self.epsilon, 0.0)
@@ -131,7 +136,7 @@ class EpsilonInsensitive(Loss):
     def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
         return size(forecast - baseline) * -1.0
 
-    def slope(self, largest_error: float) -> float:
+    def slope(self, largest_error: float, ends: Ends | None = None) -> float:
         return 1.0
 
     def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -154,7 +159,7 @@ class AbsoluteError(Loss):
     def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
         return size(forecast - baseline) * -1.0
 
-    def slope(self, largest_error: float) -> float:
+    def slope(self, largest_error: float, ends: Ends | None = None) -> float:
         return 1.0
 
     def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -173,7 +178,7 @@ class SquaredError(Loss):
     def _of_errors(self, errors: Column) -> Column:
         return errors * errors
 
-    def slope(self, largest_error: float) -> float:
+    def slope(self, largest_error: float, ends: Ends | None = None) -> float:
         return 2 * largest_error
 
     def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -227,23 +232,22 @@ class AbsolutePercentageError(Loss):
     name = "absolute_percentage_error"
     degree = 0
     is_even = False
+    is_relative = True
 
     def formula(self, actual: Column, forecast: Column) -> Column:
         with np.errstate(over="ignore"):
             return size(forecast - actual) / larger(size(actual), 1e-300)
 
     def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
-        if self.largest(ends) == math.inf or ends is None:
-            return None
-        return size(forecast - baseline) * (-1 / min(map(abs, ends)))
+        slope = self.slope(math.inf, ends)
+        return None if slope == math.inf else size(forecast - baseline) * -slope
 
-    def largest(self, ends: Ends | None) -> float:
-        if ends is None or ends[0] <= 0 <= ends[1]:
-            return math.inf
-        return (ends[1] - ends[0]) / min(map(abs, ends))
+    def cap(self, largest_error: float, ends: Ends | None = None) -> float:
+        nearest = _distance_from_zero(ends)
+        return largest_error / nearest if nearest else math.inf
 
-    def slope(self, largest_error: float) -> float:
-        return math.inf  # it depends on the actual, and not on the error
+    def slope(self, largest_error: float, ends: Ends | None = None) -> float:
+        return self.cap(1.0, ends)
 
 
 @stored
@@ -283,8 +287,16 @@ class Pinball(Loss):
     def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
         return self._of_errors(forecast - baseline) * -1.0
 
-    def slope(self, largest_error: float) -> float:
+    def slope(self, largest_error: float, ends: Ends | None = None) -> float:
         return max(self.quantile, 1 - self.quantile)
+
+    def rescaled(self, factor: float) -> Loss:
+        return self if factor > 0 else Pinball(1 - self.quantile)
+
+    def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
+        above, below = _positive_part_moments(mean, sd), _positive_part_moments(-mean, sd)
+        high, low = 1 - self.quantile, self.quantile
+        return high * above[0] + low * below[0], high**2 * above[1] + low**2 * below[1]
 
 
 @stored
@@ -332,8 +344,13 @@ class Capped(Loss):
         return self.loss.is_even
 
     @property
+    def is_relative(self) -> bool:  # type: ignore[override]
+        """That of the loss inside."""
+        return self.loss.is_relative
+
+    @property
     def label(self) -> str:
-        return f"{self.loss.label}, with each forecast's capped at {self.ceiling:.10g},"
+        return f"{self.loss.label} (capped at {self.ceiling:.10g} for each forecast)"
 
     def formula(self, actual: Column, forecast: Column) -> Column:
         return smaller(self.loss.formula(actual, forecast), self.ceiling)
@@ -350,17 +367,29 @@ class Capped(Loss):
     def largest(self, ends: Ends | None) -> float:
         return min(self.loss.largest(ends), self.ceiling)
 
-    def slope(self, largest_error: float) -> float:
-        return self.loss.slope(largest_error)
+    def slope(self, largest_error: float, ends: Ends | None = None) -> float:
+        if self.degree == 2:  # the square is flat beyond the error that reaches the cap
+            largest_error = min(largest_error, math.sqrt(self.ceiling))
+        return self.loss.slope(largest_error, ends)
+
+    def cap(self, largest_error: float, ends: Ends | None = None) -> float:
+        return min(self.loss.cap(largest_error, ends), self.ceiling)
+
+    def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
+        return self.loss.gaussian_moments(mean, sd)
 
     def rescaled(self, factor: float) -> Loss:
-        return Capped(self.loss.rescaled(factor), self.ceiling * factor**self.degree)
+        return Capped(self.loss.rescaled(factor), self.ceiling * abs(factor) ** self.degree)
 
     def __repr__(self) -> str:
         return f"Capped({self.loss!r}, {self.ceiling!r})"
 
 
 _NAMED = (AbsoluteError, SquaredError, RootMeanSquaredError, AbsolutePercentageError, ZeroOne)
+
+
+def _distance_from_zero(ends: Ends | None) -> float:
+    return 0.0 if ends is None or ends[0] <= 0 <= ends[1] else min(map(abs, ends))
 
 
 def _positive_part_moments(mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:

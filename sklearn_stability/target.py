@@ -9,7 +9,7 @@ from sklearn_stability._compat import stored
 from sklearn_stability._utils import FloatArray, brief, check_finite_array
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.exceptions import CertificateError
-from sklearn_stability.losses import Loss
+from sklearn_stability.losses import Capped, Ends, EpsilonInsensitive, Loss
 
 
 def _has_open_end(y_range: object) -> bool:
@@ -56,8 +56,9 @@ class TargetRange:
                 "case. Declare a finite limit that the target cannot pass, or clip y to one. "
                 "Without a range, you can leave y_range out, which fits the model and gives an "
                 "indicative bound, or certify whether y passes a threshold with "
-                "CertifiedClassifier, whose error rate needs no range. The gain, error limit and "
-                "monitor of a TrackRecord need none either."
+                "CertifiedClassifier, whose error rate needs no range. Nor does Capped(loss, cap) "
+                "with CertifiedRegressor(model, cv=1). The gain, error limit and monitor of a "
+                "TrackRecord need none either."
             )
         ends = check_finite_array(y_range, "y_range", ndim=1).tolist()
         if len(ends) != 2 or not 0 < ends[1] - ends[0] < math.inf:
@@ -68,6 +69,33 @@ class TargetRange:
     def width(self) -> float:
         """Width of the target range."""
         return self.high - self.low
+
+    @property
+    def ends(self) -> Ends:
+        """The lowest and the highest target."""
+        return self.low, self.high
+
+    def gives_way_to(self, loss: Loss) -> bool:
+        """Whether the loss's own cap takes the place of a range that was only observed."""
+        return not self.declared and isinstance(loss, Capped)
+
+    def largest(self, loss: Loss) -> float:
+        """Return the worst possible loss, which may be 0 or infinite."""
+        return loss.largest(None if self.gives_way_to(loss) else self.ends)
+
+    def slope(self, loss: Loss) -> float:
+        """Return the most that the loss changes for each unit of a prediction, or refuse."""
+        slope = loss.slope(math.inf if self.gives_way_to(loss) else self.width, self.ends)
+        if loss.is_relative and slope == math.inf:
+            raise self._near_zero()
+        return slope
+
+    def _near_zero(self) -> CertificateError:
+        return CertificateError(
+            f"The target's range, [{self.low:.10g}, {self.high:.10g}], includes 0, near which a "
+            "percentage error has no limit. Declare a y_range that excludes 0, or certify "
+            "Capped('absolute_percentage_error', cap) with CertifiedRegressor(model, cv=1)."
+        )
 
     @property
     def midpoint(self) -> float:
@@ -85,20 +113,25 @@ class TargetRange:
     def losses(self, loss: Loss, predictions: FloatArray, y: FloatArray) -> FloatArray:
         """Return the loss of each prediction, clipped first and never above the cap."""
         with np.errstate(over="ignore"):
-            return np.minimum(loss(y, self.clip(predictions)), loss.cap(self.width))
+            return np.minimum(loss(y, self.clip(predictions)), self.largest(loss))
 
     def cap(self, loss: Loss) -> float:
         """Return C, the worst possible loss, refusing a range that leaves nothing to bound."""
+        cap = self.largest(loss)
+        if self.gives_way_to(loss):
+            return cap
         if self.width == 0:
             raise CertificateError(
                 "The target is constant, so it shows no range. Declare y_range=(low, high)."
             )
-        if loss.rescaled(1 / self.width).cap(1.0) == 0:
+        uncapped = loss.loss if isinstance(loss, Capped) else loss
+        if isinstance(uncapped, EpsilonInsensitive) and uncapped.epsilon >= self.width:
             raise CertificateError(
                 f"epsilon is at least the width of the range, {self.width:g}, so the loss is "
                 "always 0. Lower epsilon, or certify loss='absolute_error'."
             )
-        cap = loss.cap(self.width)
+        if loss.is_relative and cap == math.inf:
+            raise self._near_zero()
         if not (1e-280 < cap < 1e280 and self.width > 1e-130):
             raise CertificateError(
                 f"With a range {self.width:g} wide, the {loss.label} is too extreme for float64. "

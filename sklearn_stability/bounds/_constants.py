@@ -36,6 +36,7 @@ def stability_constants(
     n_rows: int,
     width: float,
     reach: float | None = None,
+    y_range: tuple[float, float] | None = None,
 ) -> StabilityConstants:
     """Return β̂ and M for the exact minimiser of ``mean(cost) + lam * ‖h‖²``.
 
@@ -56,6 +57,8 @@ def stability_constants(
     reach : float, optional
         Y, the distance from the model's centre to the farther end of the range. By default the
         centre is the midpoint, and Y = B/2.
+    y_range : (float, float), optional
+        The range itself. A percentage error has finite constants only on one that excludes 0.
 
     Examples
     --------
@@ -79,7 +82,8 @@ def stability_constants(
         training_slope = 2 * (reach + largest_output)
     largest_error = min(width, reach + largest_output)
     movement = training_slope * (kappa * kappa / lam / n_rows)
-    return StabilityConstants(loss.slope(largest_error) * movement, loss.cap(largest_error))
+    beta_hat = loss.slope(largest_error, y_range) * movement if movement else 0.0
+    return StabilityConstants(beta_hat, loss.cap(largest_error, y_range))
 
 
 def margin_stability_constants(

@@ -42,15 +42,28 @@ class _Scaled:
 
     loss: Loss
     cap: float
+    #: The most that an error can be off.
+    rounding: float
 
     def moments(self, errors: FloatArray, variances: FloatArray) -> tuple[FloatArray, FloatArray]:
         sd = np.sqrt(np.clip(variances, _SMALLEST_VARIANCE, _LARGEST))
-        first, second = self.loss.gaussian_moments(errors, sd)
+        if self.loss.is_even:
+            first, second = self.loss.gaussian_moments(np.abs(errors) + self.rounding, sd)
+        else:  # both moments are convex in the error, so each is largest at one end
+            ends = (errors - self.rounding, errors + self.rounding)
+            first, second = np.maximum(*(self.loss.gaussian_moments(end, sd) for end in ends))
         return first / (2 * self.cap), second / (2 * self.cap) ** 2
 
 
 def gaussian_posteriors(
-    residuals: FloatArray, squared_norm: float, axes: Axes, loss: Loss, width: float
+    residuals: FloatArray,
+    squared_norm: float,
+    axes: Axes,
+    loss: Loss,
+    width: float,
+    *,
+    cap: float | None = None,
+    rounding: float = 0.0,
 ) -> tuple[Posterior, ...]:
     """Return posteriors that run from little noise to little divergence.
 
@@ -59,30 +72,50 @@ def gaussian_posteriors(
     Parameters
     ----------
     residuals : ndarray of shape (n_rows,)
-        The unclipped training errors.
+        The unclipped training errors, as prediction minus target.
     squared_norm : float
         An upper bound on ‖h‖².
     axes : Axes
         The directions along which the posterior's variance may shrink.
     loss : Loss
-        The certified loss.
+        The certified loss. It cannot be a percentage error.
     width : float
         B, the width of the target's range.
+    cap : float, optional
+        C, as `pac_bayes_bound` will be given it. The default is the worst loss within the range.
+    rounding : float, default=0
+        The most that a residual can be off.
     """
     column = check_finite_array(residuals, "residuals", ndim=1)[:, None]
-    return posteriors_for_each(column, squared_norm, axes, loss, width)[0]
+    return posteriors_for_each(column, squared_norm, axes, loss, width, cap=cap, rounding=rounding)[
+        0
+    ]
 
 
 def posteriors_for_each(
-    residuals: FloatArray, squared_norm: float, axes: Axes, loss: Loss, width: float
+    residuals: FloatArray,
+    squared_norm: float,
+    axes: Axes,
+    loss: Loss,
+    width: float,
+    *,
+    cap: float | None = None,
+    rounding: float = 0.0,
 ) -> list[tuple[Posterior, ...]]:
     """Return the posteriors of several functions of one norm, with one pass over the axes."""
+    if loss.is_relative:
+        raise ValueError("loss must depend on the error alone. Use 'absolute_error' instead.")
     width = check_number(width, "width", above=0)
+    rounding = check_number(rounding, "rounding", at_least=0)
     norm = check_number(squared_norm, "squared_norm", at_least=0) / width / width
     # Past the limits the bound has long reached its own ceiling, so cutting there changes nothing.
-    errors = np.minimum(np.abs(check_finite_array(residuals, "residuals", ndim=2)) / width, 1e30)
+    errors = np.clip(check_finite_array(residuals, "residuals", ndim=2) / width, -1e30, 1e30)
+    errors = np.abs(errors) if loss.is_even else errors
     unit_loss = loss.rescaled(1 / width)
-    cost = _Scaled(unit_loss, unit_loss.cap(1.0))
+    unit_cap = unit_loss.cap(1.0)
+    if cap is not None:
+        unit_cap = check_number(cap, "cap", above=0) / width**loss.degree
+    cost = _Scaled(unit_loss, unit_cap, min(rounding / width, 1e30))
 
     largest_energy = max(float(axes.energies.max(initial=0.0)), 1e-200)
     shrinkages = np.append(0.0, np.geomspace(0.1, 1e13, _N_SHRINKAGES) / largest_energy)

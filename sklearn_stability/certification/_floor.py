@@ -1,5 +1,6 @@
 """Say before any fit whether these rows and this rate can give a useful bound."""
 
+import math
 from numbers import Integral
 from typing import Any
 
@@ -17,7 +18,7 @@ def bound_floor(
     delta: float,
     mixing: Mixing,
     *,
-    y_range: tuple[float, float],
+    y_range: tuple[float, float] | None = None,
     loss: str | Loss = "absolute_error",
 ) -> float:
     """Return the bound that a forecaster who is never wrong would get.
@@ -35,8 +36,8 @@ def bound_floor(
         The probability that the bound may fail, between 0 and 1.
     mixing : Mixing
         The declared rate of the rows, with their windows included.
-    y_range : (float, float)
-        The lowest and highest possible target.
+    y_range : (float, float), optional
+        The lowest and highest possible target. It is needed unless the loss is capped.
     loss : str or Loss, default="absolute_error"
         The loss to be certified.
 
@@ -60,7 +61,9 @@ def bound_floor(
     """
     clock = None if isinstance(rows, Integral) else RowOrder.read(rows, None).clock
     n_rows = check_count(rows if isinstance(rows, Integral) else count_rows(rows), "rows")
-    if y_range is None:
+    loss = make_loss(loss)
+    cap = loss.largest(None) if y_range is None else TargetRange.declare(y_range).cap(loss)
+    if cap == math.inf:
         raise ValueError("y_range must be (low, high): the bound grows with the range's width.")
-    cap = TargetRange.declare(y_range).cap(make_loss(loss))
-    return cap * perfect_share(n_rows, check_delta(delta), rate_in_steps(mixing, clock))
+    share = perfect_share(n_rows, check_delta(delta), rate_in_steps(mixing, clock))
+    return float(loss.summarise(cap * share))

@@ -18,7 +18,14 @@ from sklearn_stability._utils import (
     check_span,
 )
 from sklearn_stability.bounds import Bound, perfect_share
-from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption, Certificate
+from sklearn_stability.certificate import (
+    DECLARED,
+    ENFORCED,
+    FROM_DATA,
+    Assumption,
+    Certificate,
+    take_root,
+)
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._methods._base import Method, Question
 from sklearn_stability.certification._methods._registry import (
@@ -32,9 +39,16 @@ from sklearn_stability.exceptions import (
     IndicativeBoundWarning,
     VacuousBoundWarning,
 )
-from sklearn_stability.losses import Loss, make_loss
+from sklearn_stability.losses import Loss, RootMeanSquaredError, make_loss
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.timeseries import Clock, count_steps, phases_of, rate_in_steps
+
+_CAPPED = Assumption(
+    "capped_loss",
+    ENFORCED,
+    "Each forecast's loss is capped, so the target needs no range. The bound says nothing of the "
+    "part of a loss that is above the cap.",
+)
 
 
 @stored
@@ -164,7 +178,10 @@ def issue(
         parameters["period"] = request.mixing.period
     if growth == 1 and request.mixing.beta(1) > 0 and method_named(method).about == "rows":
         parameters["floor"] = cap * perfect_share(evidence.n_rows, request.delta, request.mixing)
-    return Certificate(
+    parameters |= best.parameters
+    if _CAPPED in premises[method]:
+        del parameters["y_range"]  # it was only observed, and the bound does not use it
+    certificate = Certificate(
         value=best.value,
         delta=request.delta,
         loss=loss.name,
@@ -172,7 +189,7 @@ def issue(
         empirical_risk=best.empirical_risk,
         cap=cap,
         terms=best.terms,
-        parameters=parameters | dict(best.parameters),
+        parameters=parameters,
         assumptions=(
             *_process_assumptions(request.mixing, clock, method_named(method).about),
             *premises[method],
@@ -182,6 +199,7 @@ def issue(
         ),
         methods={name: bound.value for name, bound in results.items()},
     )
+    return take_root(certificate) if isinstance(loss, RootMeanSquaredError) else certificate
 
 
 def certified_loss(evidence: Evidence, loss: str | Loss | None, deployment: Deployment) -> Loss:
@@ -191,8 +209,14 @@ def certified_loss(evidence: Evidence, loss: str | Loss | None, deployment: Depl
 
 def measured_loss(evidence: Evidence, loss: str | Loss | None, deployment: Deployment) -> float:
     """Return the mean loss that the fit measured, in the user's units."""
-    _, losses, scales = _losses(evidence, loss, deployment)
-    return float(np.mean(scales * [evidence.mean_loss(item, k) for k, item in enumerate(losses)]))
+    whole, losses, scales = _losses(evidence, loss, deployment)
+    means = [evidence.mean_loss(item, output) for output, item in enumerate(losses)]
+    return float(whole.summarise(np.mean(scales * means)))
+
+
+def inner_losses(evidence: Evidence, loss: str | Loss | None, deployment: Deployment) -> list[Loss]:
+    """Return the certified loss for each output, in the units that the estimator was fitted in."""
+    return _losses(evidence, loss, deployment)[1]
 
 
 def warn_if_unreliable(certificate: Certificate) -> None:
@@ -208,9 +232,15 @@ def _losses(
 ) -> tuple[Loss, list[Loss], FloatArray]:
     """Return the loss in the user's units, then for each output the estimator's and its factor."""
     loss = evidence.resolve_loss(asked)
-    units = np.abs(np.broadcast_to(deployment.target_scale, evidence.n_outputs))
+    if loss.is_relative and _moves_zero(evidence, deployment):
+        raise CertificateError(
+            "The target transform shifts the target, which changes every percentage error. Wrap "
+            "the whole TransformedTargetRegressor in CertifiedRegressor, or only scale the target."
+        )
+    signed = np.broadcast_to(deployment.target_scale, evidence.n_outputs)
+    units = np.abs(signed)
     if isinstance(asked, Loss):
-        return loss, [loss.rescaled(1 / unit) for unit in units], units**loss.degree
+        return loss, [loss.rescaled(1 / unit) for unit in signed.tolist()], units**loss.degree
     converted = {loss.rescaled(unit) for unit in units}
     if len(converted) > 1:
         raise CertificateError(
@@ -218,6 +248,12 @@ def _losses(
             "the target's units. Pass loss=EpsilonInsensitive(epsilon)."
         )
     return converted.pop(), [loss] * len(units), units**loss.degree
+
+
+def _moves_zero(evidence: Any, deployment: Deployment) -> bool:
+    """Whether a target transform shifts the target by more than rounding explains."""
+    shifts = np.abs(np.divide(deployment.target_shift, deployment.target_scale))
+    return bool(shifts.any() and shifts.max() > 1e-12 * min(map(abs, evidence.target.ends)))
 
 
 def _phases(evidence: Evidence, mixing: Mixing, clock: Clock | None) -> IntArray | None:
@@ -252,7 +288,10 @@ def _applicable(
         try:
             method.check_loss(loss)
             method.check_setting(request.mixing, early_rows)
-            premises[method.name] = evidence.assumptions(method.name)
+            assumed = evidence.assumptions(method.name)
+            if method.spares_range(evidence, loss):
+                assumed = tuple(_CAPPED if a.name == "target_range" else a for a in assumed)
+            premises[method.name] = assumed
         except CertificateError as error:
             refusals.append(error)
     if not premises:

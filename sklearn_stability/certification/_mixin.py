@@ -42,7 +42,9 @@ class CertifiedMixin:
             The probability that the bound may fail, between 0 and 1.
         mixing : Mixing
             How dependent the rows may be. There is no default: independence must be declared.
-        loss : {"absolute_error", "squared_error", "epsilon_insensitive", "zero_one"} or Loss
+        loss : str or Loss, optional
+            "absolute_error", "squared_error", "root_mean_squared_error", "epsilon_insensitive",
+            "absolute_percentage_error", "zero_one", ``Pinball(quantile)`` or ``Capped(loss, cap)``.
             In the target's units. The default is the squared error for ridge, the error rate for
             classifiers, and otherwise the absolute error. "epsilon_insensitive" uses the model's
             own ``epsilon``, or 0 if it has none; pass ``EpsilonInsensitive(epsilon)`` for another.

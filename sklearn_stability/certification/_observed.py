@@ -27,7 +27,8 @@ def observed_losses(
     Returns
     -------
     ndarray of shape (n_samples,)
-        With several outputs, the mean over them.
+        With several outputs, the mean over them. For "root_mean_squared_error" they are squared
+        errors, so take the root of their mean before you compare it with the bound.
     """
     model = unwrap(estimator, loss)
     cost = model.loss(loss)

@@ -12,6 +12,7 @@ from sklearn.utils import get_tags
 from sklearn_stability._utils import FloatArray, describe
 from sklearn_stability.certification._evidence._kernel import KernelEvidence
 from sklearn_stability.certification._evidence._references import N_BLOCKS, block_edges
+from sklearn_stability.certification._issue import inner_losses
 from sklearn_stability.certification._wrappers._unwrap import Unwrapped
 from sklearn_stability.exceptions import CertificateWarning
 from sklearn_stability.losses import Loss
@@ -26,8 +27,8 @@ def reference_errors(model: Unwrapped, loss: str | Loss | None) -> FloatArray | 
     references = evidence.cache.get(("references", model.deployment.early_rows))
     if references is None:
         return None
-    cost, outputs = evidence.resolve_loss(loss), range(evidence.n_outputs)
-    means = [[part.mean() for part in references.losses(evidence, cost, k)] for k in outputs]
+    costs = enumerate(inner_losses(evidence, loss, model.deployment))
+    means = [[part.mean() for part in references.losses(evidence, cost, k)] for k, cost in costs]
     return np.asarray(np.mean(means, axis=0))
 
 
@@ -60,13 +61,14 @@ def warn_if_search_chose_badly(model: Unwrapped, loss: str | Loss | None) -> Non
         return
     if (key := ("defeat", loss)) not in evidence.cache:
         prefix = "".join(f"{layer.inner_name}__" for layer in inner)
-        evidence.cache[key] = _compare(model, evidence, search, prefix, evidence.resolve_loss(loss))
+        costs = inner_losses(evidence, loss, model.deployment)
+        evidence.cache[key] = _compare(model, evidence, search, prefix, costs)
     if evidence.cache[key]:
         warnings.warn(evidence.cache[key], CertificateWarning, stacklevel=3)
 
 
 def _compare(
-    model: Unwrapped, evidence: KernelEvidence, search: Any, prefix: str, loss: Loss
+    model: Unwrapped, evidence: KernelEvidence, search: Any, prefix: str, costs: list[Loss]
 ) -> str:
     """A search keeps no losing model, so the small early blocks pick one to refit in full."""
     own_names = {prefix + name for name in model.core.get_params(deep=False)}
@@ -96,7 +98,12 @@ def _compare(
                     )
                 except ValueError:  # as with one class only, or a candidate that never fitted
                     return np.full(n_blocks, np.inf)
-            found.append(loss(y[start:stop], fitted.predict(X[start:stop])).mean())
+            actual, predicted = (
+                np.reshape(values, (stop - start, -1)).T
+                for values in (y[start:stop], fitted.predict(X[start:stop]))
+            )
+            outputs = zip(costs, actual, predicted, strict=True)
+            found.append(np.mean([cost(*pair) for cost, *pair in outputs]))
         return np.array(found)
 
     if len(candidates) < 2 or np.any(np.diff(edges) < 1):

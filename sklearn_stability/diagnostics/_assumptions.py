@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from sklearn_stability._utils import Duration, Matrix, check_finite_array, check_number, count_rows
+from sklearn_stability.certificate import before_root
 from sklearn_stability.certification import Request, observed_losses, unwrap
 from sklearn_stability.diagnostics._conflicts import (
     jump_conflict,
@@ -16,7 +17,7 @@ from sklearn_stability.diagnostics._conflicts import (
 from sklearn_stability.diagnostics._examine import Examination
 from sklearn_stability.diagnostics._findings import AssumptionChecks
 from sklearn_stability.diagnostics._fitted import FittedRows, read_targets
-from sklearn_stability.losses import Loss
+from sklearn_stability.losses import Loss, RootMeanSquaredError
 from sklearn_stability.mixing import Mixing, split_windows
 from sklearn_stability.timeseries import Clock, check_same_phases, counting_clock, rate_in_steps
 
@@ -81,7 +82,7 @@ def check_assumptions(
     targets = read_targets(y, count_rows(X), fitted.loss)
     clock = Clock.read(len(targets), times, X, y)
     request = request.in_steps(counting_clock(estimator.clock, clock))
-    certificate, mixing = estimator.certificate(request), request.mixing
+    certificate, mixing = before_root(estimator.certificate(request)), request.mixing
     whole = np.array([len(targets)])
 
     if difference := fitted.targets_differ(targets) or fitted.features_differ(X):
@@ -103,6 +104,8 @@ def check_assumptions(
     target = targets, labels, whole, clock
     findings = Examination("target", *target, mixing, *sharing, certificate).findings()
     notes = [note, *_rate_notes(mixing, clock)]
+    if isinstance(fitted.loss, RootMeanSquaredError):
+        notes.append("These checks give losses, the bound and its slack as squared errors.")
     if overlap:
         findings += Examination("series", *target, series_rate, *sharing).findings()
         notes.append("The series is the target, held against the rate as it was before windowing.")

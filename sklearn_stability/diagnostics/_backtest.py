@@ -1,5 +1,6 @@
 """Replay history: certify at rolling origins, and see what error followed."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -17,13 +18,13 @@ from sklearn_stability._utils import (
     describe,
     run_parallel,
 )
-from sklearn_stability.certificate import Certificate
+from sklearn_stability.certificate import Certificate, before_root
 from sklearn_stability.certification import Request, layers, unwrap
 from sklearn_stability.diagnostics._conflicts import range_conflict
 from sklearn_stability.diagnostics._fitted import read_targets
 from sklearn_stability.diagnostics._variance import standard_error
 from sklearn_stability.estimators import fit_fold, with_clock
-from sklearn_stability.losses import Loss, row_losses
+from sklearn_stability.losses import Loss, RootMeanSquaredError, row_losses
 from sklearn_stability.mixing import Mixing
 from sklearn_stability.timeseries import (
     Clock,
@@ -48,10 +49,11 @@ class BacktestOrigin:
     certificate : Certificate
         From the training rows alone.
     error : float
-        The mean loss over the window.
+        The mean loss over the window, or its root if that is what was certified.
     standard_error : float
         The most that the declared rate allows for that mean, given the spread of the losses.
         Under a periodic rate, it also covers a window that counts the phases unequally.
+        For a root, it is half the fall in `error` that two standard errors of the mean would cause.
     """
 
     start: str
@@ -256,6 +258,10 @@ def _replay(
     if conflict := range_conflict(certificate, targets):
         raise ValueError(f"In the window from {start}, {conflict} Widen y_range, or clip y.")
     losses = row_losses(loss, predictions, targets)
-    spread = standard_error(losses, request.mixing, certificate.cap, clock.take(fold.test))
+    error, cap = float(losses.mean()), before_root(certificate).cap
+    spread = standard_error(losses, request.mixing, cap, clock.take(fold.test))
+    if isinstance(loss, RootMeanSquaredError):  # a clear breach stays that of the squared error
+        error, lowest = math.sqrt(error), math.sqrt(max(error - 2 * spread, 0.0))
+        spread = (error - lowest) / 2
     sizes = len(fold.train), len(fold.test)
-    return BacktestOrigin(start, *sizes, certificate, float(losses.mean()), spread)
+    return BacktestOrigin(start, *sizes, certificate, error, spread)

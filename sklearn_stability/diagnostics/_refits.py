@@ -14,7 +14,15 @@ from sklearn_stability.certificate import FROM_DATA
 from sklearn_stability.certification import final_step, unwrap
 from sklearn_stability.estimators import CertifiedSVC, KernelModel, features_for, own_epsilon
 from sklearn_stability.exceptions import CertificateError
-from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne, make_loss, row_losses
+from sklearn_stability.losses import (
+    AbsoluteError,
+    Loss,
+    RootMeanSquaredError,
+    SquaredError,
+    ZeroOne,
+    make_loss,
+    row_losses,
+)
 from sklearn_stability.target import TargetRange
 
 
@@ -64,6 +72,8 @@ class Experiment:
         if loss is None:
             loss = last.evidence_.default_loss if isinstance(last, KernelModel) else default
         loss = make_loss(loss, own_epsilon(last))
+        if isinstance(loss, RootMeanSquaredError):  # stability is about one row's loss
+            loss = SquaredError()
         if loss.on_labels != is_classifier(model):
             raise ValueError(
                 f"loss={loss.name!r} does not suit {type(last).__name__}: 'zero_one' is for "
@@ -154,7 +164,10 @@ def proved_limits(model: Any, experiment: Experiment, duality_gap: float) -> Pro
     if margin:
         slope = 1 / margin
     else:  # the fit checked only the training rows against the range
-        slope = loss.slope(TargetRange.of(experiment.targets[0], last.y_range).width)
+        try:
+            slope = TargetRange.of(experiment.targets[0], last.y_range).slope(loss)
+        except CertificateError as error:
+            return ProvedLimits(str(error))
     beta_hat = max(
         evidence.constants(loss, output, experiment.n_rows).beta_hat
         for output in range(evidence.n_outputs)

@@ -44,6 +44,8 @@ class Problem:
     order: RowOrder
     #: The share of δ that is left after paying for the choice of `centre`.
     centre_share: float = 1.0
+    #: Whether `centre` was settled without looking at the rows, and will not move.
+    has_fixed_centre: bool = False
 
     @property
     def total_weight(self) -> float:
@@ -62,7 +64,15 @@ class Problem:
         assert self.target is not None
         y = self.y.reshape(fit.coef.shape)
         return RegressorEvidence(
-            fit, self.resources, model, y, self.target, self.centre, free_intercept, epsilon
+            fit,
+            self.resources,
+            model,
+            y,
+            self.target,
+            self.centre,
+            free_intercept,
+            epsilon,
+            self.has_fixed_centre,
         )
 
 
@@ -111,6 +121,10 @@ class KernelModel(CertifiedMixin, BaseEstimator):
         """Say whether the centre may move after a look at y."""
         return False
 
+    def _has_fixed_centre(self, target: TargetRange) -> bool:
+        """Say whether the centre is settled before any look at y."""
+        return self.center is not None
+
     def _declared_centre(self, default: float) -> float:
         if self.center is None:
             return default
@@ -143,7 +157,8 @@ class KernelModel(CertifiedMixin, BaseEstimator):
         limits = kernel_limits(gram, self.kappa, self.x_norm_max)
         pays = self._chooses_centre() and target is not None and target.declared
         share = MIDPOINT_SHARE if pays else 1.0
-        return Problem(gram, y, weights, target, centre, limits, resources, order, share)
+        fixed = target is not None and self._has_fixed_centre(target)
+        return Problem(gram, y, weights, target, centre, limits, resources, order, share, fixed)
 
     def _checked_lam(self, rival: str, rival_is_default: bool) -> float | None:
         """Return `lam`, refusing it if the parameter that it replaces is set too."""

@@ -161,6 +161,9 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
             self._declared_centre(target.midpoint if target.declared else 0.0),
         )
 
+    def _has_fixed_centre(self, target: TargetRange) -> bool:
+        return self.center is not None or not target.declared  # with no range it is always 0
+
     def _chooses_centre(self) -> bool:
         return self.center is None and self.y_range is not None
 

@@ -202,7 +202,10 @@ def _point(
 ) -> _Point:
     model = unwrap(model, request.loss)
     evidence, deployment = model.evidence, model.deployment.searched(*counts)
-    test_error = None if test is None else observed_losses(model, *test, loss=request.loss).mean()
+    test_error = None
+    if test is not None:
+        losses = observed_losses(model, *test, loss=request.loss)
+        test_error = model.loss(request.loss).summarise(losses.mean())
     training_error = measured_loss(evidence, request.loss, deployment)
     try:
         certificate = issue(evidence, request, deployment)

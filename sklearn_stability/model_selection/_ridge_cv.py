@@ -274,7 +274,8 @@ def _score_fold(
     if not isinstance(judge, Loss):
         params = {} if test_weights is None else {"sample_weight": test_weights}
         return [float(judge(model, X_test, y[test], **params)) for model in models]
-    return [
-        -float(np.average(judge(y[test], predictions), axis=0, weights=test_weights).mean())
+    means = [
+        np.average(judge(y[test], predictions), axis=0, weights=test_weights).mean()
         for predictions in predict_path(models, X_test)
     ]
+    return [-float(judge.summarise(mean)) for mean in means]

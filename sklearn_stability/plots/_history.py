@@ -75,7 +75,7 @@ class DriftDisplay(Display):
     finding : Finding
         A drift finding on one column of numbers.
     bound : float, optional
-        A level to draw across the losses.
+        A level to draw across the losses. Square a bound on the root mean squared error first.
 
     Examples
     --------

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sklearn_stability._utils import agree, is_number
+from sklearn_stability.certificate import before_root
 from sklearn_stability.report._content import ReportContent
 
 
@@ -27,8 +28,8 @@ def contradictions(report: ReportContent, stored: Mapping[str, Any]) -> Iterator
     if not _advice_fits_limit(report):
         yield "limit is not the one that the advice was written for"
 
-    slack = report.checks.slack
-    if slack is None or not agree(slack, certificate.value - certificate.empirical_risk):
+    slack, mean = report.checks.slack, before_root(certificate)
+    if slack is None or not agree(slack, mean.value - mean.empirical_risk):
         yield "the checks belong to another certificate"
     if report.data["n_rows"] != certificate.parameters["n_rows"]:
         yield "the data and the certificate have different numbers of rows"

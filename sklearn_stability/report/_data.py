@@ -17,6 +17,7 @@ from sklearn_stability.timeseries import Clock
 _SHARE_OF_MATCHES = 0.9
 _N_PROBES = 500
 _LONGEST_HORIZON = 2000
+_N_LEVELS = 513
 
 
 def describe_data(X: Matrix, y: Any, targets: NDArray[Any], clock: Clock) -> dict[str, Any]:
@@ -56,8 +57,8 @@ def measure_baselines(
             )
         latest = read_targets(last_value, len(targets), loss, "last_value")
     if latest is not None:
-        persistence = float(row_losses(loss, latest[rows], targets[rows]).mean())
-    constant = float(row_losses(loss, forecasts, targets[rows]).mean())
+        persistence = float(loss.summarise(row_losses(loss, latest[rows], targets[rows]).mean()))
+    constant = float(loss.summarise(row_losses(loss, forecasts, targets[rows]).mean()))
     return {"constant": constant, "last_value": persistence}
 
 
@@ -70,9 +71,16 @@ def _best_constant(loss: Loss, column: NDArray[Any]) -> Any:
     def cost(offset: float) -> float:
         return float(loss(column, median + offset * width).mean())
 
-    # Every loss is convex, and the median is exact where its minimum has a corner.
-    found = minimize_scalar(cost, bounds=(-1, 1), method="bounded", options={"xatol": 1e-9})
-    return median + min(0.0, found.x, key=cost) * width
+    # The median is exact where the minimum of an even loss has a corner.
+    start, bounds = 0.0, (-1.0, 1.0)
+    if not loss.is_convex and width:  # there may be several dips, so find the deepest first
+        levels = np.quantile(column, np.linspace(0, 1, _N_LEVELS), method="nearest")
+        offsets = np.unique((levels - median) / width)
+        best = int(np.argmin([cost(offset) for offset in offsets]))
+        start = offsets[best]
+        bounds = offsets[max(best - 1, 0)], offsets[min(best + 1, len(offsets) - 1)]
+    found = minimize_scalar(cost, bounds=bounds, method="bounded", options={"xatol": 1e-9})
+    return median + min(start, found.x, key=cost) * width
 
 
 def _latest_values(X: Matrix, y: Any, targets: NDArray[Any], clock: Clock) -> FloatArray | None:

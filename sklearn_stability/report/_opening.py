@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sklearn_stability._utils import format_amount, format_bound
-from sklearn_stability.certificate import DECLARED, Assumption
+from sklearn_stability.certificate import DECLARED, Assumption, before_root
 from sklearn_stability.certification import measured_label, method_named
 from sklearn_stability.diagnostics import CANNOT_PROVE, CHECKS_OF, NOT_TESTED, describe_untested
 from sklearn_stability.plots import DriftDisplay, MixingDisplay
@@ -166,7 +166,7 @@ def _p_value(p_value: float | None) -> str:
 
 
 def _plots(report: ReportContent) -> list[Block]:
-    checks, certificate = report.checks, report.certificate
+    checks, certificate = report.checks, before_root(report.certificate)
     plots: list[Block] = []
     tested = [f for f in checks.findings if f.check == "dependence" and f.verdict != NOT_TESTED]
     # The series and the rows have different declared rates, and a plot has room for one.

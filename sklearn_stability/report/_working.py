@@ -1,7 +1,7 @@
 """The section that shows how the bound was reached."""
 
 from sklearn_stability._utils import format_amount, format_bound
-from sklearn_stability.certificate import Certificate, method_share
+from sklearn_stability.certificate import Certificate, before_root, method_share
 from sklearn_stability.certification import Derivation, derive, method_named, output_factors
 from sklearn_stability.plots import BoundTermsDisplay
 from sklearn_stability.report._blocks import Block, Bullets, Heading, Paragraph, Plot, Table
@@ -42,6 +42,7 @@ def working(certificate: Certificate) -> list[Block]:
             Heading(f"Formulas{which}"),
             Table(("Symbol", "Formula", "Value"), "wtn", steps, marked=[len(steps) - 1]),
         ]
+    mean = before_root(certificate)
     if factors != [1]:
         parts = [
             f"{_exact(factor)} × {_exact(derivation.record['value'], bound=True)}"
@@ -52,7 +53,16 @@ def working(certificate: Certificate) -> list[Block]:
             Paragraph(
                 "The working is in the units that the estimator was fitted in, for one output at a "
                 f"time. In the target's units, the bound is {total} = "
-                f"{format_bound(certificate.value)}."
+                f"{format_bound(mean.value)}."
+            )
+        )
+    if mean is not certificate:
+        blocks.append(
+            Paragraph(
+                "The working is for the squared error. The root of its bound is "
+                f"√({_exact(mean.value, bound=True)}) = {format_bound(certificate.value)}. In the "
+                "first table, the terms share the rise from the measured root to that one in "
+                "proportion to their sizes in the working."
             )
         )
     return blocks

@@ -102,8 +102,12 @@ def test_a_signed_loss_has_one_value_by_every_path():
     assert TargetRange(0, 1, True).cap(loss) == 0.9
     assert ZeroOne()(["a", "b"], ["a", "c"]).tolist() == [0, 1]
     method_named("sequential").check_loss(loss)
+
+    class Symmetric(type(method_named("stability"))):
+        needs = ("is_even",)
+
     with pytest.raises(CertificateError, match="needs a loss that is even"):
-        method_named("stability").check_loss(loss)
+        Symmetric().check_loss(loss)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -9,7 +9,7 @@ from report_cases import MIXING, fitted
 from scipy.optimize import brentq
 
 from sklearn_stability import model_report
-from sklearn_stability.losses import EpsilonInsensitive
+from sklearn_stability.losses import Capped, EpsilonInsensitive, Pinball
 from sklearn_stability.mixing import IID, ExponentialMixing
 
 BETA, PHI = ExponentialMixing(1, 1.0), ExponentialMixing(1, 1.0, kind="phi")
@@ -101,6 +101,12 @@ CASES = [
     ("transformed", MIXING, {"loss": "squared_error"}),
     ("transformed pairs", MIXING, {"loss": "squared_error"}),
     ("search", MIXING, {}),
+    ("ridge", MIXING, {"method": "stability", "loss": Pinball(0.2)}),
+    ("ridge", MIXING, {"method": "pac_bayes", "loss": Capped(Pinball(0.9), 2)}),
+    ("svr", MIXING, {"method": "stability", "loss": Capped("squared_error", 9)}),
+    ("no range", MIXING, {"method": "stability", "loss": "absolute_percentage_error"}),
+    ("no range", MIXING, {"loss": Capped("squared_error", 9)}),
+    ("transformed pairs", MIXING, {"loss": "root_mean_squared_error"}),
 ]
 
 
@@ -114,6 +120,9 @@ def test_the_page_alone_gives_the_bound(name, mixing, options):
         printed = [number(text) for text in re.findall(r"× ([^ )]+)", conversion[1])]
         assert printed == pytest.approx(bounds, rel=1e-7)
         total = evaluate(conversion[1], {})
+    if root := re.search(r"The root of its bound is √\((.*?)\) = ", page):
+        assert number(root[1]) == pytest.approx(total, rel=1e-7)
+        total = math.sqrt(total)
     assert total == pytest.approx(report.certificate.value, rel=1e-7)
 
 

@@ -14,7 +14,7 @@ from sklearn_stability.certificate import Assumption
 from sklearn_stability.certification._evidence._base import Measured
 from sklearn_stability.certification._evidence._kernel import KernelEvidence
 from sklearn_stability.kernels import Gram, Kernel
-from sklearn_stability.losses import AbsoluteError, Loss, SquaredError
+from sklearn_stability.losses import AbsoluteError, Capped, Loss, SquaredError
 from sklearn_stability.solvers import (
     HeldOut,
     Solution,
@@ -42,6 +42,8 @@ class RegressorEvidence(KernelEvidence):
     free_intercept: float | None
     #: The ε of the ε-insensitive loss.
     epsilon: float
+    #: Whether `centre` was settled without looking at the rows.
+    has_fixed_centre: bool = False
 
     @property
     def default_loss(self) -> Loss:
@@ -69,7 +71,7 @@ class RegressorEvidence(KernelEvidence):
 
     def constants(self, loss: Loss, output: int, n_rows: int) -> StabilityConstants:
         if not self.fit.is_stable:
-            return StabilityConstants(math.inf, loss.cap(self.target.width))
+            return StabilityConstants(math.inf, self.target.largest(loss))
         return stability_constants(
             self.model,
             loss,
@@ -78,6 +80,7 @@ class RegressorEvidence(KernelEvidence):
             n_rows=n_rows,
             width=self.target.width,
             reach=self.target.reach(self.centre),
+            y_range=self.target.ends,
         )
 
     @property
@@ -115,7 +118,7 @@ class RegressorEvidence(KernelEvidence):
         return solution.coef, self.shift - solution.intercept
 
     def slope(self, loss: Loss) -> float:
-        return loss.slope(self.target.width)
+        return self.target.slope(loss)
 
     def true_gap(self, duality_gap: float, output_error: float) -> float:
         if self.model == "svr":
@@ -139,4 +142,6 @@ class RegressorEvidence(KernelEvidence):
 
 def range_inputs(target: TargetRange, loss: Loss) -> dict[str, Any]:
     """Return the range and the loss's own parameters, for a certificate's record."""
-    return {"y_range": (target.low, target.high), **vars(loss)}
+    if isinstance(loss, Capped):
+        return range_inputs(target, loss.loss) | {"ceiling": loss.ceiling}
+    return {"y_range": target.ends, **vars(loss)}

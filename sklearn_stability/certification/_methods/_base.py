@@ -139,6 +139,10 @@ class Method(ABC):
                     f"and the {loss.label} is not. Use another method or another loss."
                 )
 
+    def spares_range(self, evidence: Any, loss: Loss) -> bool:
+        """Whether the loss's own cap makes up for a range that was not declared."""
+        return False
+
     def check_setting(self, mixing: Mixing, early_rows: int) -> None:
         """Refuse seasons and early fitting if the proof needs every row to count alike."""
         if not self.counts_some_rows and (early_rows or mixing.period > 1):

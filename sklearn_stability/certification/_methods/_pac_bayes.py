@@ -16,6 +16,7 @@ from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._regressor import RegressorEvidence
 from sklearn_stability.certification._methods._base import ROWS_OR_LAM, Method, Question
 from sklearn_stability.certification._methods._derivation import Derivation
+from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
 
 
@@ -35,6 +36,14 @@ class PacBayes(Method):
 
     def covers(self, evidence: Evidence) -> bool:
         return isinstance(evidence, RegressorEvidence)
+
+    def check_loss(self, loss: Loss) -> None:
+        # The proof takes a convex cost of the error and cuts it at C, so it covers a cap too.
+        if loss.is_relative:
+            raise CertificateError(
+                "The pac_bayes method needs a loss that depends on the error alone, and a "
+                "percentage error also depends on the actual. Use method='transfer'."
+            )
 
     def assumptions(self, evidence: RegressorEvidence) -> tuple[Assumption, ...]:
         return evidence.fit.assumptions()
@@ -80,8 +89,14 @@ def _find_posteriors(
     norm = fit.squared_norm(output) + intercept * intercept
     if not len(rows):
         return norm, 0, NO_ROWS
-    errors = abs(fit.outputs[rows, output] - (evidence.y[rows, output] - evidence.shift))
-    errors += fit.output_error(output)
-    axes = evidence.axes(rows)
-    posteriors = gaussian_posteriors(errors, norm, axes, loss, evidence.target.width)
+    errors = fit.outputs[rows, output] - (evidence.y[rows, output] - evidence.shift)
+    axes, width, cap = evidence.axes(rows), evidence.target.width, evidence.cap(loss)
+    if not loss.is_convex and not (width > 0 and 1e-60 < cap / width**loss.degree < 1e60):
+        raise CertificateError(
+            f"The cap is out of all proportion to the range, which is {width:g} wide. Declare "
+            "y_range=(low, high), and choose a cap of the size of a large loss."
+        )
+    posteriors = gaussian_posteriors(
+        errors, norm, axes, loss, width, cap=cap, rounding=fit.output_error(output)
+    )
     return norm, len(axes.energies), posteriors

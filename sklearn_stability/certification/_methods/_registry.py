@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sklearn_stability.certificate import Certificate
+from sklearn_stability.certificate import Certificate, before_root
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._methods._base import Method
 from sklearn_stability.certification._methods._derivation import (
@@ -59,7 +59,8 @@ def measured_label(parameters: Mapping[str, Any]) -> str:
 
 
 def derive(certificate: Certificate) -> list[Derivation]:
-    """Return the working for each output."""
+    """Return the working for each output. That of a root is the squared error's."""
+    certificate = before_root(certificate)
     factor = output_factors(certificate)[0]
     whole = {
         "value": certificate.value / factor,

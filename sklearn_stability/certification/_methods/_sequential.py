@@ -6,11 +6,15 @@ from sklearn_stability._utils import IntArray
 from sklearn_stability.bounds import Bound, sequential_bound
 from sklearn_stability.certificate import DECLARED, ENFORCED, Assumption
 from sklearn_stability.certification._evidence._base import Evidence
-from sklearn_stability.certification._evidence._sequential import SequentialEvidence
+from sklearn_stability.certification._evidence._sequential import (
+    SequentialEvidence,
+    SequentialRegressorEvidence,
+)
 from sklearn_stability.certification._methods._base import TIME_ORDER, Method, Question
 from sklearn_stability.certification._methods._derivation import Derivation
 from sklearn_stability.certification._methods._held_out import derive_betting, held_out_folds
 from sklearn_stability.exceptions import CertificateError
+from sklearn_stability.losses import Loss
 
 _FOLD_ASSUMPTIONS = (
     Assumption(
@@ -33,7 +37,7 @@ _NOT_RECHECKED = Assumption(
 
 class Sequential(Method):
     name = "sequential"
-    needs = ("is_convex",)
+    needs = ()  # only an average of several folds needs a convex loss
     statement = (
         "The sequential theorem. Each fold's model is scored on later rows that it never saw. A "
         "gambler who bet on those losses being below C × U would have multiplied the stake by "
@@ -54,8 +58,19 @@ class Sequential(Method):
         general = [item for item in (*_FOLD_ASSUMPTIONS, _NOT_RECHECKED) if item.name not in found]
         return (*general, *evidence.side_channels)
 
+    def spares_range(self, evidence: SequentialEvidence, loss: Loss) -> bool:
+        return isinstance(evidence, SequentialRegressorEvidence) and evidence.target.gives_way_to(
+            loss
+        )
+
     def bound(self, evidence: SequentialEvidence, question: Question) -> Bound:
         loss = question.loss
+        if len(evidence.lags) > 1 and not loss.is_convex:
+            raise CertificateError(
+                f"This model averages the models of {len(evidence.lags)} folds. A capped loss is "
+                "not convex, so the average can do worse on it than any of them. Fit with cv=1, "
+                "which deploys a single model, or certify the loss without its cap."
+            )
         losses = np.split(evidence.losses(loss, question.output), evidence.fold_ends[:-1])
         blocks = np.split(evidence.test_rows, evidence.fold_ends[:-1])
         lags = [

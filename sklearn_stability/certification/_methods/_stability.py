@@ -31,6 +31,7 @@ _SOLVER = Assumption(
 
 class Stability(Method):
     name = "stability"
+    needs = ()
     leaves_out = False
     counts_some_rows = False
     statement = (
@@ -56,6 +57,7 @@ class Stability(Method):
     def bound(self, evidence: KernelEvidence, question: Question) -> Bound:
         fit, loss, output = evidence.fit, question.loss, question.output
         fit.check_kernel()
+        slope = evidence.slope(loss)
         n_rows = round(evidence.n_rows * question.growth)
         constants = evidence.constants(loss, output, n_rows)
         algorithm = constants.beta_hat, constants.loss_bound, n_rows
@@ -70,7 +72,6 @@ class Stability(Method):
             error = max(error, fit.refit_error(held_out.largest_mass))
             duality_gap = max(duality_gap, evidence.true_gap(held_out.duality_gap, error))
 
-        slope = evidence.slope(loss)
         inexact = solver_term(duality_gap, kappa=fit.limits.kappa, lam=lam, slope=slope)
         options = question.options
         options.update(solver_term=inexact + slope * error, cap=evidence.cap(loss))
@@ -84,6 +85,7 @@ class Stability(Method):
             lam=lam,
             duality_gap=duality_gap,
             output_error=error,
+            slope=slope,
             **evidence.inputs(loss),
         )
 
@@ -145,10 +147,25 @@ def _derive_constants(work: Derivation) -> None:
         work.given("ε", "error that costs nothing", "epsilon")
     squared = record["loss_degree"] == 2
     largest = "E²" if squared else "max(0, E − ε)" if "epsilon" in record else "E"
+    slope, steepest = ("2 × E × ", "2 × B × ") if squared else ("", "")
+    if "quantile" in record or record["loss_degree"] == 0:
+        if "quantile" in record:
+            work.given("τ", "quantile", "quantile")
+            work.step("Λ", "max(τ, 1 − τ)", "slope")
+        else:
+            work.inputs.append(("A", "distance from 0 to the range", min(abs(low), abs(high))))
+            work.step("Λ", "1 / A", "slope")
+        largest, slope, steepest = "Λ × E", "Λ × ", "Λ × "
+    if "ceiling" in record:
+        work.given("c", "cap on each forecast's loss", "ceiling")
+        largest = f"min(c, {largest})"
+        if squared:
+            work.given("Λ", "most that the loss changes for each unit of the prediction", "slope")
+            slope, steepest = "2 × min(E, √(c)) × ", "Λ × "
     work.step("M", largest, "loss_bound")
-    work.step("β̂", f"{'2 × E × ' if squared else ''}σ × κ² / (λ × m)", "beta_hat")
+    work.step("β̂", f"{slope}σ × κ² / (λ × m)", "beta_hat")
     solver = "2 × κ × √(g / λ) + η"
-    work.term("solver", f"2 × B × ({solver})" if squared else solver)
+    work.term("solver", f"{steepest}({solver})" if steepest else solver)
 
 
 def _derive_terms(work: Derivation, *, held_out: bool) -> None:

@@ -17,6 +17,7 @@ from sklearn_stability.certification._evidence._references import (
     fit_references,
     references_of,
 )
+from sklearn_stability.certification._evidence._regressor import RegressorEvidence
 from sklearn_stability.certification._methods._base import (
     FORWARD,
     ROWS_OR_LAM,
@@ -27,7 +28,7 @@ from sklearn_stability.certification._methods._base import (
 from sklearn_stability.certification._methods._derivation import Derivation
 from sklearn_stability.certification._methods._held_out import derive_betting, held_out_folds
 from sklearn_stability.exceptions import CertificateError
-from sklearn_stability.losses import AbsoluteError, SquaredError
+from sklearn_stability.losses import AbsoluteError, Loss, SquaredError
 
 _REFERENCES = Assumption(
     "references",
@@ -59,11 +60,22 @@ class Transfer(Method):
         fit = evidence.fit
         return (*fit.assumptions(), fit.kappa_assumption(), _REFERENCES, TIME_ORDER)
 
+    def spares_range(self, evidence: KernelEvidence, loss: Loss) -> bool:
+        # A percentage error takes its slope from the range. The references share the fit's centre,
+        # through which they would see later rows if it had been read from them.
+        return (
+            isinstance(evidence, RegressorEvidence)
+            and evidence.target.gives_way_to(loss)
+            and not loss.is_relative
+            and (evidence.has_fixed_centre or evidence.free_intercept is not None)
+        )
+
     def bound(self, evidence: KernelEvidence, question: Question) -> Bound:
         fit, loss, output = evidence.fit, question.loss, question.output
         fit.check_kernel()
         if disorder := evidence.disorder:
             raise CertificateError(f"The transfer method needs rows in time order. {disorder}")
+        slope = evidence.slope(loss)
         references = references_of(evidence, question.early_rows)
         lags = [np.arange(1, len(rows) + 1) for rows in references.blocks]
         losses = references.losses(evidence, loss, output)
@@ -85,7 +97,7 @@ class Transfer(Method):
             movements,
             evidence.cap(loss),
             kappa=max(evidence.whole_kappa, 1e-100),
-            slope=None if squared else evidence.slope(loss),
+            slope=None if squared else slope,
             n_rows=round((evidence.n_rows - question.early_rows) * question.growth),
             n_kernels=question.n_kernels * own_kappa,
             **question.options,
