@@ -51,7 +51,8 @@ class _Scaled:
             first, second = self.loss.gaussian_moments(np.abs(errors) + self.rounding, sd)
         else:  # both moments are convex in the error, so each is largest at one end
             ends = (errors - self.rounding, errors + self.rounding)
-            first, second = np.maximum(*(self.loss.gaussian_moments(end, sd) for end in ends))
+            low, high = (self.loss.gaussian_moments(end, sd) for end in ends)
+            first, second = np.maximum(low[0], high[0]), np.maximum(low[1], high[1])
         return first / (2 * self.cap), second / (2 * self.cap) ** 2
 
 
