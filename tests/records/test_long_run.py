@@ -19,6 +19,7 @@ ERRORS = abs(Y - 1.5)
     [
         ("absolute_error", ERRORS, 1, 1),
         ("squared_error", ERRORS**2, 1, 1),
+        ("root_mean_squared_error", ERRORS**2, 1, 0.5),
         ("absolute_percentage_error", ERRORS / Y, 1, 1),
         (Pinball(0.9), np.where(Y > 1.5, 0.9, 0.1) * ERRORS, 0.9, 1),
         (Capped("absolute_error", 0.4), np.minimum(ERRORS, 0.4), 0.4, 1),
