@@ -117,7 +117,8 @@ class RecordMonitor(Monitor):
         return f"{name} of {self._layout.forecasts[0]!r}"
 
     def _when(self, step: int | None) -> str:
-        return f"step {step:,} ({self._layout.label(self._issued[step or 0])})"
+        time = self._layout.label(self._issued[step or 0])
+        return f"step {step:,} ({time if self._layout.has_dates else f'time {time}'})"
 
     def _more_to_store(self) -> dict[str, Any]:
         return {
