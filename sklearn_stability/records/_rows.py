@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 
 from sklearn_stability._compat import stored
 from sklearn_stability._utils import FloatArray, IntArray
+from sklearn_stability.records._keys import check_same_zoning, sorted_ids
 from sklearn_stability.records._layout import Layout
+from sklearn_stability.records._naive import Lookback
 from sklearn_stability.records._sums import Formulas, Sums
-from sklearn_stability.timeseries import Clock
+
+NEW_AND_OLD = "A row of the new table and an earlier row"
 
 
 @stored
@@ -27,34 +30,35 @@ class Rows:
     series: IntArray
     series_ids: NDArray[Any]
     values: dict[str, FloatArray]
+    #: Whether the times came with a zone, or None if there were none to tell.
+    is_zoned: bool | None = None
 
     @classmethod
-    def checked(
-        cls,
-        layout: Layout,
-        step: FloatArray,
-        time: FloatArray,
-        series: IntArray,
-        series_ids: NDArray[Any],
-        values: dict[str, FloatArray],
-    ) -> "Rows":
+    def empty(cls, layout: Layout) -> "Rows":
+        """Return no rows."""
+        none = np.zeros(0)
+        values = dict.fromkeys((layout.actual, *layout.forecasts), none)
+        return cls(layout, none, none, none.astype(np.int64), none.astype(object), values)
+
+    def checked(self) -> "Rows":
         """Sort the rows, refusing repeated keys and forecasts of what was already known."""
-        rows = cls(layout, step, time, series, series_ids, values)
-        if layout.issued is not None:
-            late = (step > time) | (step >= time + layout.ticks(layout.delay, "delay"))
+        if self.layout.issued is not None:
+            late = is_late(self.layout, self.step, self.time)
             if late.any():
-                raise too_late(layout, f"Row {late.argmax():,}", *rows._keys(int(late.argmax())))
-        order = np.lexsort((time, series, step))
-        repeats = np.flatnonzero(_same_keys(rows.taken(order)))
-        if len(repeats):
+                row = int(late.argmax())
+                raise too_late(self.layout, f"Row {row:,}", *self._keys(row))
+        order = self._order()
+        rows = self.taken(order)
+        if len(repeats := np.flatnonzero(_same_keys(rows))):
             first, second = order[repeats[0]], order[repeats[0] + 1]
-            raise repeated(layout, f"Rows {first:,} and {second:,}", *rows._keys(int(first)))
-        return rows.taken(order)
+            raise repeated(self.layout, f"Rows {first:,} and {second:,}", *self._keys(int(first)))
+        return rows
 
     def taken(self, chosen: Any) -> "Rows":
         """Return some of the rows."""
         keys = self.step[chosen], self.time[chosen], self.series[chosen], self.series_ids
-        return Rows(self.layout, *keys, {name: v[chosen] for name, v in self.values.items()})
+        values = {name: v[chosen] for name, v in self.values.items()}
+        return Rows(self.layout, *keys, values, self.is_zoned)
 
     def from_step(self, first_step: float) -> "Rows":
         """Return the rows from a step on."""
@@ -82,19 +86,23 @@ class Rows:
                 counts[name] = _added(group, known, len(present))
         return Sums(found, _added(group, None, len(present)), last, totals, counts)
 
-    def joined(self, later: "Rows", overdue_before: float) -> "Rows":
+    def joined(self, later: Any, overdue_before: float) -> "Rows":
         """Add rows. One that repeats a row whose actual was pending fills that actual in."""
-        ids, codes = np.unique(
-            np.concatenate([self.series_ids, later.series_ids]), return_inverse=True
-        )
+        if not isinstance(later, Rows):
+            later = later.from_step(-np.inf)
+        check_same_zoning("the record", self.is_zoned, "the new table", later.is_zoned)
+        is_zoned = later.is_zoned if self.is_zoned is None else self.is_zoned
+        both = np.concatenate([self.series_ids, later.series_ids])
+        ids, codes = sorted_ids(both, self.layout.series)
         series = np.concatenate([codes[self.series], codes[len(self.series_ids) :][later.series]])
         step, time = (
             np.concatenate([self.step, later.step]),
             np.concatenate([self.time, later.time]),
         )
         values = {name: np.concatenate([self.values[name], v]) for name, v in later.values.items()}
-        order = np.lexsort((time, series, step))
-        rows = Rows(later.layout, step, time, series, ids, values).taken(order)
+        rows = Rows(later.layout, step, time, series, ids, values, is_zoned)
+        order = rows._order()
+        rows = rows.taken(order)
         old = np.flatnonzero(_same_keys(rows))
         actual = rows.values[self.layout.actual]
         clash = ~np.isnan(actual[old])
@@ -102,9 +110,7 @@ class Rows:
             before, after = rows.values[name][old], rows.values[name][old + 1]
             clash |= (before != after) & ~np.isnan(after)
         if clash.any():
-            row = old[clash.argmax()]
-            where = f"Row {order[row + 1] - len(self.step):,} of the new table and an earlier row"
-            raise repeated(self.layout, where, *rows._keys(int(row)))
+            raise repeated(self.layout, NEW_AND_OLD, *rows._keys(int(old[clash.argmax()])))
         in_time = rows.step[old] >= overdue_before
         if n_late := np.count_nonzero(~in_time & ~np.isnan(actual[old + 1])):
             warn_of_late_rows(int(n_late))
@@ -115,25 +121,15 @@ class Rows:
         self, name: str, steps: FloatArray, known: FloatArray, season: int | str | None
     ) -> "Rows":
         """Add the latest known actual, or the latest that is a whole number of seasons earlier."""
-        grid, place = _factorised(self.time)
-        actual = self.values[self.layout.actual]
-        seen = ~np.isnan(actual)
-        codes, first = np.unique((self.series * len(grid) + place)[seen], return_index=True)
-        latest = np.searchsorted(grid, known[np.searchsorted(steps, self.step)], side="right") - 1
-        wanted = (
-            latest if season is None else _seasons_back(self.layout, grid, place, latest, season)
-        )
-        start = self.series * len(grid)
-        found = np.searchsorted(codes, start + wanted, side="right") - 1
-        earliest = start if season is None else start + wanted
-        usable = (found >= 0) & (wanted >= 0) & (np.append(codes, -1)[found] >= earliest)
-        naive = np.where(usable, np.append(actual[seen][first], np.nan)[found], np.nan)
+        lookback = Lookback.of(self.layout, np.unique(self.time), steps, known, season)
+        naive = lookback.actuals(self.step, self.time, self.series, self.values[self.layout.actual])
         return replace(self, values=self.values | {name: naive})
 
     def to_dict(self) -> dict[str, Any]:
         """Return the columns as lists."""
         names = ("step", "time", "series", "series_ids")
         columns = {name: getattr(self, name).tolist() for name in names}
+        columns["is_zoned"] = self.is_zoned
         return columns | {"values": {name: v.tolist() for name, v in self.values.items()}}
 
     @classmethod
@@ -145,16 +141,24 @@ class Rows:
             np.array(data["series_ids"], dtype=object),
         )
         values = {name: np.array(v, dtype=np.float64) for name, v in data["values"].items()}
-        return cls(layout, step, time, *series, values)
+        return cls(layout, step, time, *series, values, data.get("is_zoned"))
+
+    def _order(self) -> IntArray:
+        return np.lexsort((self.time, self.series, self.step))
 
     def _keys(self, row: int) -> tuple[float, float, Any]:
         return float(self.step[row]), float(self.time[row]), self.series_ids[self.series[row]]
 
 
+def is_late(layout: Layout, step: Any, time: Any) -> Any:
+    """Whether a forecast was issued when its actual was past or known."""
+    return step > time if layout.ticks(layout.delay, "delay") else step >= time
+
+
 def too_late(layout: Layout, where: str, step: float, time: float, series: Any) -> ValueError:
     """Return the error for a forecast that was issued when its actual was past or known."""
     return ValueError(
-        f"{where} ({_describe(layout, step, time, series)}) is no forecast: it was not issued "
+        f"{where} ({describe(layout, step, time, series)}) is no forecast: it was not issued "
         "before its target. Check the two columns and their time zones, or drop such rows."
     )
 
@@ -162,8 +166,9 @@ def too_late(layout: Layout, where: str, step: float, time: float, series: Any) 
 def repeated(layout: Layout, where: str, step: float, time: float, series: Any) -> ValueError:
     """Return the error for two rows with the same keys."""
     return ValueError(
-        f"{where} are the same forecast ({_describe(layout, step, time, series)}). Drop one, or "
-        "name the column that tells them apart as series or issued."
+        f"{where} are the same forecast ({describe(layout, step, time, series)}). Drop one, or "
+        "name the column that tells them apart as series or issued. If the clocks went back at "
+        "that time, give the times with their zone."
     )
 
 
@@ -178,9 +183,11 @@ def warn_of_late_rows(count: int) -> None:
     )
 
 
-def _describe(layout: Layout, step: float, time: float, series: Any) -> str:
-    parts = {layout.series: repr(series), layout.time: layout.label(time)}
-    parts[layout.issued] = layout.label(step)
+def describe(layout: Layout, step: float, time: float, series: Any) -> str:
+    """Name a row by its keys."""
+    parts = {layout.series: repr(series)}
+    for name, tick in ((layout.time, time), (layout.issued, step)):
+        parts[name] = layout.label(tick) if np.isfinite(tick) else "?"
     return ", ".join(f"{name}={text}" for name, text in parts.items() if name is not None)
 
 
@@ -201,20 +208,3 @@ def _factorised(column: NDArray[Any]) -> tuple[NDArray[Any], IntArray]:
 
 def _added(group: IntArray, values: Any, n_groups: int) -> FloatArray:
     return np.asarray(np.bincount(group, values, n_groups), dtype=np.float64)
-
-
-def _seasons_back(
-    layout: Layout, grid: FloatArray, place: IntArray, latest: IntArray, season: int | str
-) -> IntArray:
-    """Return the place on the grid of each row's latest known season, or −1."""
-    if isinstance(season, str):
-        positions, length = grid, layout.ticks(season, "season")
-    else:
-        positions, length = (
-            Clock.read(len(grid), layout.times(grid)).steps.astype(np.float64),
-            season,
-        )
-    n_seasons = np.maximum(np.ceil((positions[place] - positions[latest]) / length), 1)
-    wanted = positions[place] - n_seasons * length
-    found = np.searchsorted(positions, wanted)
-    return np.where((latest >= 0) & (positions[found] == wanted), found, -1)
