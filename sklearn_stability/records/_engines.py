@@ -33,6 +33,10 @@ class Engine:
         """Whether two rows' keys have one hash. If not, no keys repeat."""
         raise NotImplementedError
 
+    def grouped(self, frame: Any, columns: dict[str, Any], by: list[str], parts: list[Any]) -> Any:
+        """Collect the `parts` of each group. All are sums, but for "_last", which is a maximum."""
+        return frame.select(**columns).group_by(by).agg(*parts).collect()
+
     def with_naive(self, frame: Any, actual: str, name: str, lookback: Lookback) -> Any:
         """Add the column that `Lookback.actuals` would give."""
         columns = frame.collect_schema().names()
@@ -132,6 +136,23 @@ class _Dask(Engine):
         split = [dask.delayed(_hashes, nout=n_buckets)(part, n_buckets) for part in parts]
         buckets = [dask.delayed(_has_repeats)(*bucket) for bucket in zip(*split, strict=True)]
         return any(dask.compute(*buckets))
+
+    def grouped(self, frame: Any, columns: dict[str, Any], by: list[str], parts: list[Any]) -> Any:
+        # Dask takes longer to plan a long formula than to work it out on each partition.
+        def reduced(part: Any) -> Any:
+            rows = nw.from_native(part.reset_index(drop=True))
+            return rows.select(**columns).group_by(by).agg(*parts).to_native()
+
+        def combined(*tables: Any) -> Any:
+            table = get_pandas().concat(tables)
+            ways = {name: "max" if name == "_last" else "sum" for name in table if name not in by}
+            return table.groupby(by, dropna=False, observed=True).agg(ways).reset_index()
+
+        delayed = importlib.import_module("dask").delayed
+        sums = [delayed(reduced)(part) for part in frame.to_native().to_delayed()]
+        while len(sums) > 1:
+            sums = [delayed(combined)(*sums[k : k + 16]) for k in range(0, len(sums), 16)]
+        return nw.from_native(sums[0].compute())
 
     def with_naive(self, frame: Any, actual: str, name: str, lookback: Lookback) -> Any:
         # Dask has no ordered windows, so each series is brought to one partition.

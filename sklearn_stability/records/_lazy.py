@@ -153,7 +153,7 @@ class LazyRows:
         if last is None:
             wanted["_last"] = nw.col(TIME)
             parts.append(nw.col("_last").max())
-        groups = self.frame.select(**wanted).group_by(*by).agg(*parts).collect()
+        groups = engine_of(self.frame).grouped(self.frame, wanted, list(by), parts)
         found: dict[str, NDArray[Any]] = {}
         for key, inner in zip(keys, by, strict=True):
             if key == "series":

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import indexable
 
 from sklearn_stability._utils import FloatArray, IntArray, Matrix, brief, count_rows
-from sklearn_stability.records._reading import _series_codes
+from sklearn_stability.records._keys import read_series
 from sklearn_stability.records._walk_times import TimeGrid
 from sklearn_stability.timeseries import (
     Times,
@@ -61,7 +61,7 @@ class WalkRows:
             warn_if_shuffled(X, y)
         codes, ids = np.zeros(n_rows, dtype=np.int64), None
         if series is not None:
-            codes, ids = _series_codes(series, "series")
+            codes, ids = read_series(series, "series")
             if len(codes) != n_rows:
                 raise ValueError(f"series has {len(codes):,} ids, but X has {n_rows:,} rows.")
         grid, place = TimeGrid.read(np.arange(n_rows) if clock is None else source)

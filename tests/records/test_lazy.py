@@ -150,3 +150,9 @@ def test_a_source_that_has_grown_is_refused(log):
         connection.execute("INSERT INTO log SELECT * FROM log LIMIT 1")
         with pytest.raises(ValueError, match="changed since they were checked"):
             record.gain("model", "old one")
+
+
+@pytest.mark.parametrize("other", [pd.DataFrame, lambda table: pl.from_pandas(table).lazy()])
+def test_append_takes_later_steps_from_another_kind_of_table(lazy, log, other):
+    early = log.cutoff < "2024-04-20"
+    assert_same_rows(TrackRecord(lazy(log[early])).append(other(log[~early])), TrackRecord(log))
