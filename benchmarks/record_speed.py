@@ -58,10 +58,8 @@ def measure(engine, path, repeats):
     gain = timed(lambda: record.gain("model", over="old"), repeats)[1]
     for job, seconds in {"group-by": plain, "building": building, "gain": gain}.items():
         (wall, cpu), ratio = seconds, seconds / plain
-        print(
-            f"{engine:7} {job:9} wall {wall:5.2f} s ({ratio[0]:4.1f}x)   CPU {cpu:5.2f} s ({ratio[1]:4.1f}x)",
-            flush=True,
-        )
+        wall_text = f"wall {wall:5.2f} s ({ratio[0]:4.1f}x)"
+        print(f"{engine:7} {job:9} {wall_text}   CPU {cpu:5.2f} s ({ratio[1]:4.1f}x)", flush=True)
 
 
 if __name__ == "__main__":

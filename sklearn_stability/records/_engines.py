@@ -49,7 +49,11 @@ class Engine:
         if lookback.season is None:
             # Each row is sorted in behind the latest actual that it knows.
             frame = frame.with_columns(nw.col("_at").fill_null(-np.inf), _is_row=nw.lit(1))
-            both = nw.concat([frame, seen.with_columns(_is_row=nw.lit(0))], how="diagonal")
+            empty = nw.lit(None, nw.Float64)
+            frame = frame.with_columns(empty.alias(name))
+            blanks = {column: empty for column in columns if column != SERIES}
+            seen = seen.with_columns(_is_row=nw.lit(0), **blanks)
+            both = nw.concat([frame, seen.select(frame.collect_schema().names())])
             last = nw.col(name).fill_null(strategy="forward")
             both = both.with_columns(last.over(SERIES, order_by=["_at", "_is_row"]))
             return both.filter(nw.col("_is_row") == 1).select(*columns, name)
@@ -85,7 +89,8 @@ class _Polars(Engine):
         hashes = (
             (pl.col(STEP) + 0.0).hash(1) ^ (pl.col(TIME) + 0.0).hash(2) ^ pl.col(SERIES).hash(3)
         )
-        repeats = frame.to_native().select(hashes.n_unique() < pl.len())
+        in_order = frame.to_native().select(hashes.sort().alias("_hash"))
+        repeats = in_order.select((pl.col("_hash") == pl.col("_hash").shift()).any())
         return bool(repeats.collect().item())
 
 

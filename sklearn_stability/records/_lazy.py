@@ -280,7 +280,7 @@ def _kind_of_times(layout: Layout, name: str, dtype: Any) -> str:
 
 
 def _has_numbered_categories(table: Any, name: str) -> bool:
-    dtype = table.to_native().dtypes[name] if table.implementation.is_dask() else None
+    dtype: Any = table.to_native().dtypes[name] if table.implementation.is_dask() else None
     return hasattr(dtype, "categories") and dtype.categories.dtype.kind in "iuf"
 
 

@@ -37,7 +37,8 @@ def read_layout(
         if "cutoff" not in columns.names:
             raise ValueError(
                 "Say when the forecasts were made. Pass issued, the name of a column of issue "
-                "times, or horizon, such as 1 for one step ahead or '48h'."
+                "times, or horizon, such as 1 for one step ahead or '48h'. The table's "
+                f"columns are {brief(columns.names)}."
             )
         issued = "cutoff"
     if series is None and "unique_id" in columns.names:
