@@ -11,7 +11,10 @@ from sklearn_stability._utils import FloatArray, IntArray
 from sklearn_stability.kernels import EPS
 from sklearn_stability.solvers._box import Box
 from sklearn_stability.solvers._newton import newton_iterates
+from sklearn_stability.solvers._pairs import descend_by_pairs
 
+#: This many steps on pairs, for each row, take about as long as ADMM does.
+_PAIR_STEPS = 60
 _RELAXATION = 1.7
 _ADMM_STEPS = 200
 _NEWTON_STEPS = 150
@@ -46,6 +49,16 @@ class Subproblem:
         penalty = self.box.epsilon * (np.abs(coef) - np.abs(self.start))
         gain = (change * (self.residual - moved / 2) - penalty).sum()
         return float(self.box.gaps(coef, self.residual - moved).sum()), bool(gain > 0)
+
+    def by_pairs(self, goal: float, enough: float, share: float = 0.0) -> FloatArray | None:
+        """Aim for a gap of `goal` plus `share` of the gain. Return None if it is over `enough`."""
+        box, coef, residual = self.box, self.start.copy(), self.residual.astype(self.block.dtype)
+        most_steps = _PAIR_STEPS * len(coef)
+        descend_by_pairs(
+            self.block, box.low, box.high, box.epsilon, coef, residual, goal, share, most_steps
+        )
+        gap, descends = self.assess(coef)
+        return coef if descends and gap <= enough else None
 
     def by_admm(self, rho: float, goal: float, enough: float) -> FloatArray | None:
         """Aim for a gap of `goal` with one factorisation. Return None if it is over `enough`."""

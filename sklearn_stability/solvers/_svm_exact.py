@@ -5,9 +5,11 @@ worst violators would be the classic choice, but they share a sign and a neighbo
 them is soon undone. Running residuals steer the search; only recomputed ones can end it.
 """
 
+from functools import cached_property
+
 import numpy as np
 
-from sklearn_stability._utils import FloatArray, IntArray, progress_bar, spans
+from sklearn_stability._utils import FloatArray, IntArray, progress_bar, spans, use_compiled
 from sklearn_stability.kernels import EPS, Gram
 from sklearn_stability.solvers._box import Box
 from sklearn_stability.solvers._resources import Resources
@@ -15,6 +17,8 @@ from sklearn_stability.solvers._solution import Solution
 from sklearn_stability.solvers._subproblem import Subproblem, make_convex
 
 _SMALL_SET, _LARGE_SET = 384, 2560
+#: Compiled steps on this many rows are cheap enough to work on all of them at once.
+_WHOLE_SET = 1280
 _VECTORS = 24
 _ALWAYS_CONVEX = ("rbf", "laplacian", "linear", "cosine")
 #: Failed working sets in a row, or verifications without gain, after which rounding has won.
@@ -48,7 +52,7 @@ def exact_svm(
     setbacks = 0
     with progress_bar("Working sets", verbose=resources.verbose) as bar:
         while True:
-            fitted = gram.dot(descent.coef)
+            fitted = gram.dot(descent.coef) if descent.coef.any() else np.zeros(m)
             descent.residual = y - fitted
             gap, objective = descent.measure()
             converged = gap <= tol * objective
@@ -58,6 +62,10 @@ def exact_svm(
                 best = gap, descent.coef.copy(), fitted
             if converged or setbacks >= _PATIENCE or not descent.can_go_on(limit):
                 break
+            if descent.by_pairs and m <= min(largest_set, _WHOLE_SET):
+                descent.solve_whole(tol)
+                bar.update()
+                continue
             # Aim a little lower, to leave room for the rounding in the running residuals.
             while gap > 0.8 * tol * objective and descent.can_go_on(limit):
                 descent.sweep(tol * objective, limit, shrinking)
@@ -82,8 +90,13 @@ class _Descent:
         self.indefinite = False
         # float32 kernel values leave this much noise in the residuals, of targets of size one.
         noise = 1e-7 * np.sqrt(len(y)) * np.maximum(box.high, -box.low).max()
-        self.rough = bool(gram.kernel.name == "rbf" and len(y) > _SMALL_SET and noise < 1e-3)
-        self.random = np.random.default_rng(0)
+        self.by_pairs = use_compiled()
+        is_worthwhile = self.by_pairs or len(y) > _SMALL_SET
+        self.rough = bool(gram.kernel.name == "rbf" and is_worthwhile and noise < 1e-3)
+
+    @cached_property
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(0)
 
     def measure(self) -> tuple[float, float]:
         """Return the duality gap and the primal objective."""
@@ -94,6 +107,20 @@ class _Descent:
     def can_go_on(self, limit: int) -> bool:
         is_stuck = self.failures_in_a_row >= _PATIENCE or self.failures >= _MAX_FAILURES
         return self.steps < limit and not is_stuck
+
+    def solve_whole(self, tol: float) -> None:
+        """Try to finish in one working set of all the rows. The residuals are left out of date."""
+        problem = Subproblem(
+            self._block(np.arange(len(self.y)), self.rough), self.box, self.coef, self.residual
+        )
+        # The dual's value is below the final objective, so a gap relative to it is small enough.
+        gap, objective = self.measure()
+        share = tol / 2
+        coef = problem.by_pairs(share * (objective - gap), enough=gap / 2, share=share)
+        self.by_pairs = coef is not None
+        if coef is not None:
+            self.coef = coef
+            self.steps += 1
 
     def sweep(self, allowed_gap: float, limit: int, shrinking: bool) -> None:
         """Work on the rows that are in play, then bring the others' residuals up to date."""
@@ -134,6 +161,12 @@ class _Descent:
         gap = float(box.gaps(start, residual).sum())
         is_whole = len(rows) == len(self.y)
         goal = 0.5 * min(allowed_gap, gap) if is_whole else gap / 5
+        if self.by_pairs:
+            problem = Subproblem(self._block(rows, self.rough), box, start, residual)
+            if (coef := problem.by_pairs(goal, enough=gap / 2)) is not None:
+                self.coef[rows], self.failures_in_a_row = coef, 0
+                return coef - start
+            self.by_pairs = False  # too badly conditioned for them
         rho = self._penalty()
         # A float32 factor is accurate enough while the shift stays well above its rounding.
         rough = self.rough and rho > 1e-3 * (1 + self.gram.kernel.offset)
