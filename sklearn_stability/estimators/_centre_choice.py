@@ -67,7 +67,7 @@ def choose_for_svr(
     if np.ptp(y) <= 2 * epsilon:
         # Many constants cost nothing, and SVR takes the middle one.
         rival = fit_near(TargetRange.of(y, None).midpoint, _SETTLED_SHIFT * spread / 4)
-    elif not is_stranded and _Pull.of(midpoint, C).shift <= _SUSPECT_SHIFT:
+    elif not is_stranded and _Pull.of(midpoint, C, _SUSPECT_SHIFT).shift <= _SUSPECT_SHIFT:
         return midpoint
     else:
         is_far = not abs(level - median) <= spread / 2 or not y.min() < problem.centre < y.max()
@@ -91,7 +91,8 @@ class _Pull:
     shift: float
 
     @classmethod
-    def of(cls, fitted: Fitted, C: float) -> "_Pull":
+    def of(cls, fitted: Fitted, C: float, negligible: float) -> "_Pull":
+        """Estimate the pull. A shift of at most `negligible` may be overstated, up to that."""
         problem, solution = fitted
         total, error = float(solution.coef.sum()), _mean_error(fitted)
         if total == 0 or error == 0:
@@ -100,14 +101,22 @@ class _Pull:
         sample = spread_rows(len(rows), _SAMPLE_ROWS)
         rows, weights = rows[sample], weights[sample]
         noise = error / C * weights.sum() / problem.total_weight / weights
-        root = _inverse_root(problem.gram.block(rows, rows), noise)
-        if root is None:
-            return cls(total, np.inf)
-        coef = root.T @ root.sum(axis=1)
-        # The part of a constant that the other rows do not make up for at each row.
-        missed = coef / np.square(root).sum(axis=0)
-        step = total / float(coef.sum())
-        return cls(step, abs(step) * float(np.average(missed**2, weights=weights)) ** 0.5 / error)
+        with serial_blas():
+            factor = _factor(problem.gram.block(rows, rows), noise)
+            if factor is None:
+                return cls(total, np.inf)
+            coef = lapack.dpotrs(factor, np.ones(len(rows)), lower=True)[0]
+            step = total / float(coef.sum())
+
+            def shift(variances: FloatArray) -> float:
+                # The part of a constant that the other rows do not make up for at each row.
+                missed = coef * variances
+                return abs(step) * float(weights @ missed**2 / weights.sum()) ** 0.5 / error
+
+            # A row's variance given the earlier rows is at least that given all the others.
+            if (at_most := shift(factor.diagonal() ** 2)) <= negligible:
+                return cls(step, at_most)
+            return cls(step, shift(_left_out_variances(factor)))
 
 
 def _follow_pull(
@@ -120,7 +129,7 @@ def _follow_pull(
     previous = None
     while True:
         centre, total = fitted[0].centre, float(fitted[1].coef.sum())
-        pull = _Pull.of(fitted, C)
+        pull = _Pull.of(fitted, C, _SETTLED_SHIFT)
         tried.append(fitted)
         if not pull.shift > _SETTLED_SHIFT or len(tried) > _MOST_REFITS:
             break
@@ -203,20 +212,27 @@ def _own_influence(problem: Problem, suspicion: FloatArray, alpha: FloatArray) -
     influence = np.zeros((len(rows), len(alpha)))
     for value in np.unique(alpha):
         noise = value / weights[near]
-        if (root := _inverse_root(block, noise)) is not None:
-            variance = np.maximum(1 / np.square(root).sum(axis=0) - noise, 0)
+        if (factor := _factor(block.copy(), noise)) is not None:
+            variance = np.maximum(_left_out_variances(factor) - noise, 0)
             influence[np.ix_(suspects, alpha == value)] = variance[
                 near.searchsorted(suspects), None
             ]
     return influence
 
 
-def _inverse_root(block: FloatArray, noise: FloatArray) -> FloatArray | None:
-    """Return R with RᵀR = (block + diag(noise))⁻¹, or None for an indefinite kernel."""
-    matrix = block + np.diag(noise + 1e-13 * np.abs(block.diagonal()))
+def _factor(block: FloatArray, noise: FloatArray) -> FloatArray | None:
+    """Factorise block + diag(noise) in place, as a lower triangle; None if it is indefinite."""
+    block.flat[:: len(block) + 1] += noise + 1e-13 * np.abs(block.diagonal())
     with serial_blas():
-        factor, failed = lapack.dpotrf(matrix, lower=True)
-        return None if failed else np.asarray(lapack.dtrtri(factor, lower=True)[0])
+        factor, failed = lapack.dpotrf(block.T, lower=True, overwrite_a=True, clean=False)
+    return None if failed else np.asarray(factor)
+
+
+def _left_out_variances(factor: FloatArray) -> FloatArray:
+    """Return the reciprocals of the diagonal of the factorised matrix's inverse."""
+    with serial_blas():
+        root = np.tril(lapack.dtrtri(factor, lower=True, overwrite_c=True)[0])
+    return np.asarray(1 / np.einsum("ij,ij->j", root, root))
 
 
 def _mean_error(fitted: Fitted) -> float:

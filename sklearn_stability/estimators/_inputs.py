@@ -28,6 +28,10 @@ def all_or_nothing(estimator: object) -> Iterator[None]:
 
 def validate_features(estimator: Any, X: Matrix, *, reset: bool) -> Matrix:
     """Return X as a float64 array or CSR matrix. For a fit, it is the estimator's own copy."""
+    if reset and _is_clean(X, ndim=2):
+        vars(estimator).pop("feature_names_in_", None)
+        estimator.n_features_in_ = X.shape[1]
+        return np.array(X, order="C")
     _check_values(X, "X")
     X = validate_data(
         estimator, X, accept_sparse="csr", dtype=np.float64, order="C", copy=reset, reset=reset
@@ -40,6 +44,8 @@ def validate_features(estimator: Any, X: Matrix, *, reset: bool) -> Matrix:
 
 def validate_targets(estimator: Any, y: Any, n_rows: int, *, multi_output: bool) -> FloatArray:
     """Return a float64 copy of a regression target."""
+    if _is_clean(y, ndim=1) and len(y) == n_rows:
+        return np.array(y)
     _check_values(y, "y")
     if y is not None:
         y = check_array(y, ensure_2d=False, dtype=np.float64, copy=True, input_name="y")
@@ -49,6 +55,8 @@ def validate_targets(estimator: Any, y: Any, n_rows: int, *, multi_output: bool)
 
 def validate_labels(estimator: Any, y: Any, n_rows: int) -> NDArray[Any]:
     """Return class labels as a flat array."""
+    if _is_binary(y) and len(y) == n_rows:
+        return np.ascontiguousarray(y)
     _check_unmasked(y, "y")
     labels = _validate_y(estimator, y, n_rows, multi_output=False)
     check_classification_targets(labels)
@@ -78,6 +86,25 @@ def validate_weights(sample_weight: Any, n_rows: int) -> FloatArray | None:
     if not weights.any():
         raise ValueError("sample_weight is zero on every row. Give at least one row some weight.")
     return weights
+
+
+def _is_clean(values: Any, ndim: int) -> bool:
+    """Tell whether this is a finite float64 array, which scikit-learn would pass as it is.
+
+    Its own checks take longer than a small fit does.
+    """
+    if type(values) is not np.ndarray or values.dtype != np.float64 or values.ndim != ndim:
+        return False
+    return bool(values.size and -np.inf < values.min() and values.max() < np.inf)
+
+
+def _is_binary(y: Any) -> bool:
+    """Tell whether this is a flat array of one or two small whole numbers, so surely of labels."""
+    if type(y) is not np.ndarray or y.dtype.kind not in "biuf" or y.ndim != 1 or not y.size:
+        return False
+    low, high = y.min(), y.max()
+    is_whole = all(float(end).is_integer() and abs(float(end)) < 2**31 for end in (low, high))
+    return is_whole and bool(((y == low) | (y == high)).all())
 
 
 def _validate_y(estimator: Any, y: Any, n_rows: int, multi_output: bool) -> NDArray[Any]:

@@ -141,10 +141,11 @@ class CertifiedSVC(ClassifierMixin, SupportVectorModel):
                 f"Only binary classification is supported, but y has {found}. For more than two, "
                 "wrap any classifier in CertifiedClassifier."
             )
-        self.class_weight_ = compute_class_weight(
-            self.class_weight, classes=self.classes_, y=labels
-        )
+        self.class_weight_ = np.ones(2)
         if self.class_weight is not None:
+            self.class_weight_ = compute_class_weight(
+                self.class_weight, classes=self.classes_, y=labels
+            )
             by_class = self.class_weight_[index]
             weights = by_class if weights is None else weights * by_class
             if not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
