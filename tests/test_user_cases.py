@@ -106,7 +106,7 @@ def test_sixteen_thousand_rows_on_two_threads():
 
 @pytest.mark.parametrize("model", MODELS[:2], ids=repr)
 def test_too_many_rows_fail_at_once(model):
-    X = np.linspace(0, 1, 196_000)[:, None]
+    X = np.linspace(0, 1, 1_000_000)[:, None]
     with pytest.raises(MemoryBudgetError, match="n_components"):
         clone(model).fit(X, X[:, 0])
 

@@ -29,12 +29,18 @@ def compiled(function: Function) -> Function:
     and a sum may be fused into one rounding. It may call compiled functions of its own file only,
     since the cache on disk does not notice changes to other files.
     """
-    return cast(Function, update_wrapper(_Compiled(function), function))
+    return cast(Function, update_wrapper(_Compiled(function, {"contract"}), function))
+
+
+def compiled_sum(function: Function) -> Function:
+    """Do as `compiled`, for a function that only sums products, and may do so in any order."""
+    return cast(Function, update_wrapper(_Compiled(function, {"contract", "reassoc"}), function))
 
 
 class _Compiled:
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], liberties: set[str]) -> None:
         self._function = function
+        self._liberties = liberties
 
     def __call__(self, *arguments: Any) -> Any:
         return self._dispatcher(*arguments)
@@ -42,7 +48,7 @@ class _Compiled:
     @cached_property
     def _dispatcher(self) -> Any:
         njit = import_module("numba").njit
-        options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+        options = {"nogil": True, "error_model": "numpy", "fastmath": self._liberties}
         try:
             return njit(cache=True, **options)(self._function)
         except RuntimeError:  # no folder for the cache can be written

@@ -1,5 +1,7 @@
 """Conjugate gradients for many shifts of one kernel matrix, with a shared preconditioner."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
@@ -19,16 +21,27 @@ from sklearn_stability.solvers._triangle import Triangle, times
 TOLERANCE = 1e-9
 _PIVOTS_PER_ROUND = 128
 _TRIAL_STEPS = 8
+#: A float32 factor resolves the diagonal down to this share of its largest entry.
+_ROUGH_FLOOR = 3e-6
 
 
 class Preconditioner:
-    """F·Fᵀ + shift·I, where F is a partial pivoted Cholesky factor of S·K·S."""
+    """F·Fᵀ + shift·I, where F is a partial pivoted Cholesky factor of S·K·S.
 
-    def __init__(self, gram: Gram, scale: FloatArray, rank: int) -> None:
-        self._chunks = spans(gram.n_rows, min(-(-gram.n_rows // 2), 4096))
-        self._factor = np.empty((gram.n_rows, rank))
+    If `rough`, F is in float32 where the penalties dwarf its rounding. That halves its cost, and
+    may add a step or two. It only steers the solver, so the solution is as accurate either way.
+    """
+
+    def __init__(
+        self, gram: Gram, scale: FloatArray, rank: int, alphas: FloatArray, *, rough: bool
+    ) -> None:
+        m = gram.n_rows
+        self._chunks = spans(m, -(-m // (2 * -(-m // 8192))))
         self._left_over = np.maximum(gram.diagonal(), 0) * scale**2
-        floor = 1e-12 * self._left_over.max()
+        largest = self._left_over.max()
+        rough = rough and 1e-9 < largest < 1e9 and _ROUGH_FLOOR * largest * m < alphas.min() < 1e18
+        self._factor = np.empty((m, rank), np.float32 if rough else np.float64)
+        floor = (_ROUGH_FLOOR if rough else 1e-12) * largest
         done = 0
         while done < rank and self._left_over.max() > 2 * floor:
             added = self._extend(gram, scale, done, min(_PIVOTS_PER_ROUND, rank - done), floor)
@@ -36,16 +49,19 @@ class Preconditioner:
                 break
             done += added
         factor = self._factor = self._factor[:, :done]
-        inner = sum(map_threads(lambda rows: factor[rows].T @ factor[rows], self._chunks))
-        self._values, self._axes = np.linalg.eigh(inner)
+        inner = np.zeros((done, done))
+        for part in map_threads(lambda rows: factor[rows].T @ factor[rows], self._chunks):
+            inner += part
         # What F misses acts like an extra penalty. The floor keeps Woodbury's formula accurate.
-        self._shift = max(self._left_over.mean(), 1e-11 * self._values.max(initial=0))
+        self._shift = max(self._left_over.mean(), 1e-11 * np.linalg.norm(inner))
+        self._solve = _shifted_solver(inner, alphas + self._shift)
 
     def __call__(self, residual: FloatArray, alphas: FloatArray) -> FloatArray:
         """Return a multiple of the inverse times each column, for that column's alpha."""
-        factor = self._factor
-        inner = sum(map_threads(lambda rows: times(factor[rows].T, residual[rows]), self._chunks))
-        inner = self._axes @ (self._axes.T @ inner / (self._values[:, None] + alphas + self._shift))
+        factor, rounded = self._factor, residual.astype(self._factor.dtype, copy=False)
+        sums = map_threads(lambda rows: times(factor[rows].T, rounded[rows]), self._chunks)
+        inner = self._solve(sum(sums, np.zeros(len(alphas))), alphas + self._shift)
+        inner = inner.astype(factor.dtype, copy=False)
         parts = map_threads(lambda rows: residual[rows] - times(factor[rows], inner), self._chunks)
         return np.concatenate(list(parts))
 
@@ -53,18 +69,23 @@ class Preconditioner:
         """Add up to `count` columns, with pivots sampled by the diagonal that is left over."""
         totals = np.cumsum(self._left_over)
         pivots = np.unique(np.searchsorted(totals, (np.arange(count) + 0.5) / count * totals[-1]))
-        known = self._factor[pivots, :done]
+        known, dtype = self._factor[pivots, :done].astype(np.float64), self._factor.dtype
         corner = scale[pivots, None] * gram.block(pivots, pivots) * scale[pivots] - known @ known.T
         lower, order, added, _ = lapack.dpstrf(corner, tol=floor, lower=1)
         if not added:
             return 0
         order = order[:added] - 1
-        pivots, known = pivots[order], known[order]
+        pivots, known = pivots[order], known[order].astype(dtype)
         whitener = linalg.solve_triangular(lower[:added, :added], np.eye(added), lower=True).T
-        columns = gram.columns(pivots)
+        whitener, columns = whitener.astype(dtype), gram.columns(pivots)
+        is_weighted = (scale != 1).any()
 
         def extend(rows: slice) -> None:
-            block = columns.block(rows) * scale[pivots] * scale[rows, None]
+            block = columns.block(rows)
+            if is_weighted:
+                block *= scale[pivots]
+                block *= scale[rows, None]
+            block = block.astype(dtype, copy=False)
             block -= self._factor[rows, :done] @ known.T
             self._factor[rows, done : done + added] = block = block @ whitener
             explained = np.einsum("ij,ij->i", block, block)
@@ -72,6 +93,18 @@ class Preconditioner:
 
         list(map_threads(extend, self._chunks, threaded=gram.threaded))
         return int(added)
+
+
+def _shifted_solver(
+    inner: FloatArray, shifts: FloatArray
+) -> Callable[[FloatArray, FloatArray], FloatArray]:
+    """Return a function that solves (inner + shift·I)·x = b, for columns b and their shifts."""
+    if len(inner) and np.ptp(shifts) == 0:
+        lower, failed = lapack.dpotrf(inner + shifts[0] * np.eye(len(inner)), lower=1)
+        if not failed:
+            return lambda b, _: lapack.dpotrs(lower, b, lower=1)[0]
+    values, axes = np.linalg.eigh(inner)
+    return lambda b, own: axes @ (axes.T @ b / (values[:, None] + own))
 
 
 def expected_steps(gram: Gram, scale: FloatArray, alphas: FloatArray, rank: int) -> FloatArray:

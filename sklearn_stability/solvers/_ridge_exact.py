@@ -15,6 +15,7 @@ from sklearn_stability.solvers._conjugate import (
     expected_steps,
 )
 from sklearn_stability.solvers._dense import solve_by_least_squares, solve_by_tridiagonal
+from sklearn_stability.solvers._repeats import Repeats
 from sklearn_stability.solvers._resources import Resources
 from sklearn_stability.solvers._solution import Solution
 from sklearn_stability.solvers._triangle import Triangle, triangle_floats
@@ -25,6 +26,8 @@ _VECTORS = 14
 _MANY_PENALTIES = 8
 #: Kernel entries that a streamed fit may evaluate in all: a quarter of an hour, or so.
 _STREAMED_WORK = 4e11
+#: Of alpha over the trace. Below it, rounding decides how repeated rows share their coefficient.
+_LEAST_MERGED_PENALTY = 1e-12
 
 
 def exact_ridge(
@@ -32,10 +35,13 @@ def exact_ridge(
 ) -> list[Solution]:
     """Return a solution for each row of `penalties`, which has a column for each output."""
     m = gram.n_rows
-    resources.require_exact(m)
     resources.require(m * (_VECTORS * penalties.size + min(m, 32)), f"An exact fit of {m:,} rows")
     system = _System(gram, y, penalties, weights, resources)
-    system.solve()
+    repeats = Repeats.of(gram)
+    if repeats and penalties.min() > _LEAST_MERGED_PENALTY * (weights @ np.abs(gram.diagonal())):
+        system.solve_merged(repeats)
+    else:
+        system.solve()
     gaps = np.square(system.residual(np.arange(penalties.size))).sum(axis=0) / weights.sum()
     return [
         Solution(
@@ -62,7 +68,7 @@ class _System:
         weights: FloatArray,
         resources: Resources,
     ) -> None:
-        self.gram, self.resources = gram, resources
+        self.gram, self.resources, self.weights = gram, resources, weights[:, None]
         self.scale = np.sqrt(weights)[:, None]
         self.y = np.tile(y, len(penalties))
         self.alphas = penalties.ravel()
@@ -77,6 +83,21 @@ class _System:
         """Return S·y − (S·K·S + alpha·I)·z. Its squared norm is Σw times the duality gap."""
         errors = self.scale * (self.y[:, columns] - self.fitted[:, columns])
         return errors - self.alphas[columns] * self.coef[:, columns] / self.scale
+
+    def solve_merged(self, repeats: Repeats) -> None:
+        """Fill in every column from a fit to each group's mean target, at its total weight."""
+        totals, groups = repeats.sums(self.weights), repeats.groups
+        means = repeats.sums(self.weights * self.y) / totals
+        merged = _System(repeats.distinct, means, self.alphas[None], totals[:, 0], self.resources)
+        merged.room = self.room
+        merged.solve()
+        # The second term sums to zero in a group. With it, each row meets its own equation.
+        self.coef = self.weights * (
+            (merged.coef / totals)[groups] + (self.y - means[groups]) / self.alphas
+        )
+        self.fitted = repeats.dot(self.coef)
+        self.steps, self.routes = merged.steps, merged.routes
+        self.converged, self.singular = merged.converged, merged.singular
 
     def solve(self) -> None:
         """Fill in every column."""
@@ -128,11 +149,14 @@ class _System:
     def _stream(self, columns: IntArray) -> None:
         """Iterate on a triangle that is partly recomputed. No other route fits in memory."""
         m = self.gram.n_rows
+        # The less of the triangle could be stored, the better memory is spent on saving steps.
+        rank = max(self._rank(self.room * (0.5 if m * m < 8 * self.room else 0.9)), 1)
+        if not self._needs_few_passes(rank):
+            self.resources.require_exact(m)
         if self.alphas.min() == 0:
             self.resources.require(
                 triangle_floats(m) + _VECTORS * self.y.size, "An exact fit at alpha=0"
             )
-        rank = max(self._rank(self.room / 2), 1)
         triangle = Triangle(
             self.gram, self.scale[:, 0], self.room - _preconditioner_floats(m, rank)
         )
@@ -142,13 +166,26 @@ class _System:
             self.resources.require(2 * m * m + _VECTORS * self.y.size, job)
         self.converged[unsolved] = False
 
+    def _needs_few_passes(self, rank: int) -> bool:
+        """Tell whether a sample of the rows predicts that streaming ends within its work limit."""
+        gram = self.gram
+        # The time that a user's kernel takes is unknown.
+        if not gram.built_in or self.alphas.min() == 0 or rank < 32:
+            return False
+        with serial_blas():
+            passes = expected_steps(gram, self.scale[:, 0], self.alphas, rank).max() + 1
+        cost = 1 + (gram.n_features + len(self.alphas)) / 100
+        return bool(passes * cost * gram.n_rows**2 / 2 <= _STREAMED_WORK)
+
     def _iterate(self, triangle: Triangle, columns: IntArray, rank: int, limit: int) -> IntArray:
         """Try conjugate gradients, and return the columns that miss the tolerance."""
         targets = self._targets(columns)
         with serial_blas():
             z, steps, indefinite = conjugate_gradients(
                 triangle,
-                Preconditioner(self.gram, self.scale[:, 0], rank),
+                Preconditioner(
+                    self.gram, self.scale[:, 0], rank, self.alphas[columns], rough=triangle.is_whole
+                ),
                 targets,
                 self.alphas[columns],
                 limit,

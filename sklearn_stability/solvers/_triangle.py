@@ -6,7 +6,14 @@ from threading import Event
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from sklearn_stability._utils import FloatArray, map_threads, serial_blas, spans
+from sklearn_stability._utils import (
+    FloatArray,
+    compiled_sum,
+    map_threads,
+    serial_blas,
+    spans,
+    use_compiled,
+)
 from sklearn_stability.kernels import EPS, TILE, Gram
 
 _WIDTH = 256
@@ -49,6 +56,8 @@ class Triangle:
         product = np.zeros(coef.shape)
         threaded = self.gram.threaded or self.is_whole
         share = partial(self._share, coef)
+        if coef.shape[1] <= 2 and use_compiled():
+            share = partial(self._compiled_share, coef, np.ascontiguousarray(coef.T))
         for part in map_threads(share, range(len(self.spans))[::-1], threaded=threaded):
             product[: len(part)] += part
         return product
@@ -141,6 +150,42 @@ class Triangle:
             part[rows] = times(panel[rows], coef[span])
             part[span] += times(panel[rows].T, coef[rows])
         return part
+
+    def _compiled_share(self, coef: FloatArray, vectors: FloatArray, index: int) -> FloatArray:
+        """Do the same for one or two `vectors`, the rows of coef.T, reading each entry once."""
+        if index >= len(self.panels):
+            return self._share(coef, index)
+        span, panel = self.spans[index], self.panels[index]
+        first, second = np.zeros(span.stop), np.zeros(span.stop)
+        _both_ways(panel[: span.start], vectors[0], vectors[-1], first, second)
+        part = np.array([first, second][: len(vectors)]).T
+        part[span] += times(panel[span], coef[span])
+        return part
+
+
+@compiled_sum
+def _both_ways(
+    above: FloatArray, u: FloatArray, v: FloatArray, for_u: FloatArray, for_v: FloatArray
+) -> None:
+    """Write what the rows above a panel's corner add to K @ u and K @ v. They come in fours."""
+    start, width = above.shape
+    own_u, own_v = u[start : start + width], v[start : start + width]
+    mirror_u, mirror_v = for_u[start:], for_v[start:]
+    for i in range(0, start, 4):
+        a, b, c, d = above[i], above[i + 1], above[i + 2], above[i + 3]
+        au = bu = cu = du = av = bv = cv = dv = 0.0
+        for j in range(width):
+            s, t = own_u[j], own_v[j]
+            au, bu, cu, du = au + a[j] * s, bu + b[j] * s, cu + c[j] * s, du + d[j] * s
+            av, bv, cv, dv = av + a[j] * t, bv + b[j] * t, cv + c[j] * t, dv + d[j] * t
+        ua, ub, uc, ud = u[i], u[i + 1], u[i + 2], u[i + 3]
+        va, vb, vc, vd = v[i], v[i + 1], v[i + 2], v[i + 3]
+        for j in range(width):
+            p, q, r, s = a[j], b[j], c[j], d[j]
+            mirror_u[j] += p * ua + q * ub + r * uc + s * ud
+            mirror_v[j] += p * va + q * vb + r * vc + s * vd
+        for_u[i], for_u[i + 1], for_u[i + 2], for_u[i + 3] = au, bu, cu, du
+        for_v[i], for_v[i + 1], for_v[i + 2], for_v[i + 3] = av, bv, cv, dv
 
 
 def _divide(block: FloatArray, upper: FloatArray, transposed: bool) -> None:

@@ -121,7 +121,8 @@ def test_the_gap_of_an_unfinished_solve_is_primal_minus_dual(monkeypatch):
 @pytest.mark.parametrize(
     ("n", "alpha", "options"),
     [
-        (196_000, 1.0, {}),
+        (196_000, 1e-6, {}),
+        (1_000_000, 1e4, {}),
         (50_000, 0.0, {}),
         (2000, 1.0, {"resources": Resources(0.01)}),
         (50_000, 1.0, {"n_components": 40_000}),

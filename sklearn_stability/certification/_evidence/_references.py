@@ -11,6 +11,7 @@ from sklearn_stability.certification._evidence._kernel import KernelEvidence
 from sklearn_stability.certification._evidence._kernel_fit import KernelFit
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
+from sklearn_stability.solvers import kernel_dot
 
 N_BLOCKS = 5
 
@@ -83,7 +84,7 @@ def fit_references(evidences: Sequence[KernelEvidence], early_rows: int) -> None
             coefs[number, :stop, :, block] -= coef.reshape(stop, -1)
             changes[number, :, block] = change
     coefs = coefs.reshape(len(pending), n_rows, -1)
-    outputs = np.hsplit(first.fit.gram.dot(np.hstack(list(coefs))), len(pending))
+    outputs = np.hsplit(kernel_dot(first.fit.gram, np.hstack(list(coefs))), len(pending))
     for item, coef, values, own_changes in zip(pending, coefs, outputs, changes, strict=True):
         differences = replace(item.fit, coef=coef, outputs=values)
         item.cache["references", early_rows] = References(edges, differences, own_changes.ravel())
