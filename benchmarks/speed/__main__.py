@@ -27,10 +27,13 @@ def ridge(workload):
         himalaya = run(jobs.ridge, "himalaya", X, y, 1e-4, tol)
         if difference(himalaya, peer) <= AGREEMENT:
             break
+    certified = run(jobs.certified_ridge, X, y, 1e-4)
     yield {
         "ours, s": ours.seconds,
         "KernelRidge, s": peer.seconds,
         "speed-up": peer.seconds / ours.seconds,
+        "with certificate, s": certified.seconds,
+        "its speed-up": peer.seconds / certified.seconds,
         "himalaya, s": himalaya.seconds,
         "speed-up on it": himalaya.seconds / ours.seconds,
         "peak, MB": round(ours.peak),
@@ -58,6 +61,20 @@ def large(workload):
     for n_rows in 20_000, 50_000:
         ours = run(jobs.ridge, "ours", *load(workload, n_rows), 1e-4)
         yield {"rows": n_rows, "s": ours.seconds, "peak, MB": round(ours.peak), "gap": ours.gap}
+
+
+def whole_series(workload):
+    X, y = load(workload, len(kp_series()) - 4, lags=4)
+    fit, one_pass = run(jobs.ridge_in_passes, X, y, 1e-4)
+    yield {
+        "rows": len(X),
+        "distinct": len(np.unique(X, axis=0)),
+        "fit, s": fit.seconds,
+        "one pass, s": one_pass.seconds,
+        "passes": fit.seconds / one_pass.seconds,
+        "added, MB": round(fit.added),
+        "gap": fit.gap,
+    }
 
 
 def search(workload):
@@ -155,7 +172,17 @@ def certificate(workload):
 
 TABLES = {
     table.__name__.replace("_", "-"): table
-    for table in (ridge, any_lambda, large, search, svr, predict, nystrom, certificate)
+    for table in (
+        ridge,
+        any_lambda,
+        large,
+        whole_series,
+        search,
+        svr,
+        predict,
+        nystrom,
+        certificate,
+    )
 }
 
 

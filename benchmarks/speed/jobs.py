@@ -61,6 +61,29 @@ def ridge(library, X, y, lam, tol=None):
     return figures
 
 
+def certified_ridge(X, y, lam):
+    """Return the figures of a fit together with its default certificate."""
+    from sklearn_stability import CertifiedKernelRidge
+    from sklearn_stability.mixing import MDependent
+
+    model, mixing = CertifiedKernelRidge(lam=lam, **OURS), MDependent(24).windowed(8)
+    return measure(lambda: model.fit(X, y).certificate(0.05, mixing))[1]
+
+
+def ridge_in_passes(X, y, lam):
+    """Return the figures of an exact fit, and of one product with the whole kernel matrix."""
+    from sklearn_stability import CertifiedKernelRidge
+    from sklearn_stability.kernels import Gram, Kernel
+
+    gamma = 1 / X.shape[1]
+    model = CertifiedKernelRidge(lam=lam, **{**OURS, "gamma": gamma})
+    _, fit = measure(lambda: model.fit(X, y))
+    # The pass evaluates each pair of rows once, repeated or not, and so also checks the solution.
+    h, one_pass = measure(lambda: Gram(Kernel("rbf", gamma), X).dot(model.dual_coef_))
+    fit.gap = np.mean(np.square(y - model.center_ - h - lam * len(y) * model.dual_coef_))
+    return fit, one_pass
+
+
 def search(library, X, y, lams):
     from sklearn.model_selection import GridSearchCV, KFold
 

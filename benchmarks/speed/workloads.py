@@ -31,9 +31,9 @@ def autoregression(length):
     return 1 / (1 + np.exp(-np.array(s[-length:])))
 
 
-def load(name, n_rows):
+def load(name, n_rows, lags=LAGS):
     """Return X and y for the first `n_rows` rows."""
-    series = kp_series()[: n_rows + LAGS] if name == "kp" else autoregression(n_rows + LAGS)
-    windows = sliding_window_view(series, LAGS + 1)
-    X = windows[:, :LAGS]
-    return np.ascontiguousarray((X - X.mean(axis=0)) / X.std(axis=0)), windows[:, LAGS].copy()
+    series = kp_series()[: n_rows + lags] if name == "kp" else autoregression(n_rows + lags)
+    windows = sliding_window_view(series, lags + 1)
+    X = windows[:, :lags]
+    return np.ascontiguousarray((X - X.mean(axis=0)) / X.std(axis=0)), windows[:, lags].copy()
