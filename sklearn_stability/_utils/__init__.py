@@ -11,7 +11,7 @@ from sklearn_stability._utils._checks import (
     check_option,
 )
 from sklearn_stability._utils._columnwise import Column, is_positive, larger, size, smaller
-from sklearn_stability._utils._compiled import compiled_sum, use_compiled
+from sklearn_stability._utils._compiled import compiled, compiled_sum, use_compiled
 from sklearn_stability._utils._durations import (
     DAY,
     Duration,
