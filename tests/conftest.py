@@ -23,3 +23,13 @@ def rows():
     X = random.uniform(size=(300, 3))
     y = 0.5 + 0.3 * np.sin(4 * X[:, 0]) * X[:, 1] + 0.05 * random.normal(size=len(X))
     return X, np.clip(y, 0, 1)
+
+
+@pytest.fixture(scope="module", params=["compiled", "numpy"])
+def each_path(request):
+    """Run with the compiled loops, if Numba is installed, and without them."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "compiled":
+            pytest.importorskip("numba")
+        patch.setenv("SKLEARN_STABILITY_COMPILED", str(int(request.param == "compiled")))
+        yield

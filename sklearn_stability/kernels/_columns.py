@@ -1,13 +1,15 @@
 """Some columns of a kernel matrix, evaluated for any rows in bounded memory."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from sklearn_stability._utils import FloatArray, IntArray, Matrix, map_threads, spans
-from sklearn_stability.kernels._formulas import TILE, Formula, Tiles, check_finite, dense
+from sklearn_stability.kernels._formulas import Formula, check_finite, dense
+from sklearn_stability.kernels._tiling import TILE, Tiles, Tiling
 
 Index: TypeAlias = slice | IntArray
 Result = TypeVar("Result")
@@ -36,9 +38,19 @@ class Columns:
         self._columns = columns
         self._offset = formula.kernel.offset
         self._threaded = formula.threaded
-        is_given = formula.kernel.name == "precomputed"
-        self._evaluate = None if is_given else formula.against(formula.X[columns], rough)
-        self._copied_width = 0 if is_given or sparse.issparse(formula.X) else X.shape[1]
+        self._is_given = formula.kernel.name == "precomputed"
+        if self._is_given:
+            self._tiling = Tiling(partial(_given_tiles, columns=columns))
+        else:
+            self._tiling = formula.against(formula.X[columns], rough)
+        is_copied = not (self._is_given or sparse.issparse(formula.X))
+        self._copied_width = X.shape[1] if is_copied else 0
+
+    def at(self, X: Matrix) -> "Columns":
+        """Return the same columns for other rows."""
+        other = object.__new__(Columns)
+        vars(other).update(vars(self), _X=X)
+        return other
 
     def block(self, rows: Index, out: FloatArray | None = None) -> FloatArray:
         """Return the entries of the given rows, in `out` if that is given."""
@@ -46,8 +58,7 @@ class Columns:
         block = np.empty((len(rows), len(self._columns))) if out is None else out
 
         def fill(task: slice) -> None:
-            for span, tile in self._tiles(rows[task]):
-                np.add(tile, self._offset, out=block[task][span])
+            self._tiling.fill(self._take(rows[task]), self._offset, block[task])
 
         list(self._map(fill, len(rows)))
         return block
@@ -65,15 +76,14 @@ class Columns:
         rows = positions(rows, self._X.shape[0])
         product = np.zeros((len(rows), *coef.shape[1:]))
 
-        def multiply(task: slice) -> FloatArray:
-            mirrored = np.zeros(coef.shape)
-            for span, tile in self._tiles(rows[task]):
-                product[task][span] = tile @ coef.astype(tile.dtype, copy=False)
-                if row_coef is not None:
-                    mirrored += tile.T @ row_coef[task][span]
-            return mirrored
+        def multiply(task: slice) -> FloatArray | float:
+            weights = None if row_coef is None else row_coef[task]
+            return self._tiling.multiply(self._take(rows[task]), coef, weights, product[task])
 
-        mirrored = sum(self._map(multiply, len(rows)), np.zeros(coef.shape))
+        mirrored = np.zeros(coef.shape)
+        for part in self._map(multiply, len(rows)):
+            if row_coef is not None:
+                mirrored += part
         product += self._offset * coef.sum(axis=0)
         if row_coef is not None:
             mirrored += self._offset * row_coef.sum(axis=0)
@@ -82,13 +92,17 @@ class Columns:
     def _map(self, work: Callable[[slice], Result], n_rows: int) -> Iterator[Result]:
         width = len(self._columns)
         # Two tasks or more if there is work for them, each copying at most 2 MiB of features.
-        size = min(max(-(-n_rows // 2), 4 * TILE // (width or 1)), 32 * TILE // (width or 1))
+        least = self._tiling.least_task // (width or 1)
+        size = min(max(-(-n_rows // 2), least), 8 * least)
         size = min(size, max(4 * TILE // (self._copied_width or 1), 64))
         return map_threads(work, spans(n_rows if width else 0, size), threaded=self._threaded)
 
-    def _tiles(self, rows: IntArray) -> Tiles:
-        if self._evaluate is not None:
-            yield from self._evaluate(self._X[rows])
-            return
-        for span in spans(len(rows), TILE // len(self._columns)):
-            yield span, check_finite(dense(entries(self._X, rows[span], self._columns)))
+    def _take(self, rows: IntArray) -> Matrix:
+        # The rows of a precomputed matrix are long, so they are only read a tile at a time.
+        return (self._X, rows) if self._is_given else self._X[rows]
+
+
+def _given_tiles(source: tuple[Matrix, IntArray], columns: IntArray) -> Tiles:
+    matrix, rows = source
+    for span in spans(len(rows), TILE // len(columns)):
+        yield span, check_finite(dense(entries(matrix, rows[span], columns)))

@@ -1,8 +1,7 @@
 """How each kernel is evaluated, and how large its rounding error can be."""
 
-from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,12 +11,9 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from sklearn_stability._utils import FloatArray, Matrix, check_option, spans
 from sklearn_stability.kernels._kernel import Kernel
+from sklearn_stability.kernels._tiling import TILE, Tiles, Tiling
 
 EPS = 2.0**-52
-#: Entries in a tile: few enough to stay in cache, enough to hide the interpreter's overhead.
-TILE = 2**16
-#: Runs of rows with their kernel values, without the offset. A tile may overwrite the one before.
-Tiles: TypeAlias = Iterator[tuple[slice, FloatArray]]
 
 _INNER_PRODUCT_KERNELS = ("linear", "poly", "polynomial", "sigmoid")
 
@@ -48,12 +44,12 @@ class Formula:
         self.X = X
         self.threaded = kernel.name is not None
 
-    def against(self, Z: Matrix, rough: bool) -> Callable[[Matrix], Tiles]:
-        """Return a function from rows X to the tiles of K(X, Z), for training rows `Z`.
+    def against(self, Z: Matrix, rough: bool) -> Tiling:
+        """Return K(·, Z) for training rows `Z`.
 
         If `rough`, the tiles may be in float32.
         """
-        return partial(self._tiles, Z=Z)
+        return Tiling(partial(self._tiles, Z=Z))
 
     def diagonal(self) -> FloatArray:
         """Return K(x, x) for every training row."""

@@ -8,9 +8,11 @@ from scipy import sparse
 
 from sklearn_stability._utils import FloatArray, IntArray, Matrix, map_threads, spans
 from sklearn_stability.kernels._columns import Columns, Index, entries, positions
+from sklearn_stability.kernels._expansion import Expansion
 from sklearn_stability.kernels._formulas import EPS, Formula, NamedFormula, check_finite, dense
 from sklearn_stability.kernels._kernel import Kernel
 from sklearn_stability.kernels._rbf import RBFFormula
+from sklearn_stability.kernels._sparse_rbf import SparseRBFFormula
 
 _PANEL = 512
 
@@ -76,7 +78,9 @@ class Gram:
     def _formula(self) -> Formula:
         if self.kernel.name in (None, "precomputed"):
             return Formula(self.kernel, self.X)
-        return (RBFFormula if self.kernel.name == "rbf" else NamedFormula)(self.kernel, self.X)
+        if self.kernel.name != "rbf":
+            return NamedFormula(self.kernel, self.X)
+        return (SparseRBFFormula if sparse.issparse(self.X) else RBFFormula)(self.kernel, self.X)
 
     def subset(self, rows: Index) -> "Gram":
         """Return the kernel bound to some of the rows."""
@@ -121,15 +125,11 @@ class Gram:
 
         For a precomputed kernel, `X_new` has one column per training row.
         """
-        if X_new.shape[1] != self.n_features:
-            raise ValueError(f"X must have {self.n_features} columns, got {X_new.shape[1]}.")
-        if sparse.issparse(X_new):
-            X_new = X_new.tocsr()
-        support = self._support(coef)
-        product = np.zeros((X_new.shape[0], *coef.shape[1:]))
-        for span in spans(len(support), 4 * _PANEL):
-            product += self.columns(support[span], X_new).dot(slice(None), coef[support[span]])
-        return product
+        return Expansion(self._formula, coef, self._support(coef), keep=False)(X_new)
+
+    def expansion(self, coef: FloatArray) -> Expansion:
+        """Return `cross_dot` as a function of `X_new`, with the work on X done once."""
+        return Expansion(self._formula, coef, self._support(coef), keep=True)
 
     def _panel_share(self, order: IntArray, coef: FloatArray, panel: slice) -> FloatArray:
         """Return what a panel of columns and its mirror image add to rows `panel.start` on."""

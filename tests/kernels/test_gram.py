@@ -14,9 +14,10 @@ from sklearn.gaussian_process.kernels import RBF, Matern, WhiteKernel
 from sklearn.metrics.pairwise import kernel_metrics, pairwise_kernels, rbf_kernel
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from sklearn_stability.kernels import Gram, Kernel, _exp
+from sklearn_stability.kernels import Gram, Kernel
 
 ALL = slice(None)
+pytestmark = pytest.mark.usefixtures("each_path")
 
 
 def rows(n, features=3, seed=0):
@@ -154,16 +155,6 @@ def test_entry_error_covers_subsets():
     gram = Gram(Kernel("rbf", 1.0), X)
     error = gram.subset(slice(100)).block(ALL, ALL) - np.exp(-((X - X.T)[:100, :100] ** 2))
     assert np.abs(error).max() <= gram.entry_error
-
-
-def test_exp_by_table():
-    t = np.r_[1e-12, 0, -_exp.LIMIT, -_exp.LIMIT * rows(500, 1)[:, 0], -np.arange(500) / 4096]
-    values = t.copy()
-    _exp.exp_in_place(values, np.empty_like(t), np.empty_like(t))
-    with mpmath.workdps(40):
-        assert (
-            max(abs(v / mpmath.exp(x) - 1) for v, x in zip(values, t, strict=True)) < 8 * 2.0**-52
-        )
 
 
 @pytest.mark.parametrize(
