@@ -63,6 +63,7 @@ from sklearn_stability.plots import (
 from sklearn_stability.records import Monitor, TrackRecord, walk_forward
 from sklearn_stability.report import ModelReport, model_report
 from sklearn_stability.solvers import MemoryBudgetError
+from sklearn_stability.timeseries import LaggedRows
 
 __version__ = "0.1.0"
 
@@ -99,6 +100,7 @@ __all__ = [
     "InSampleSplit",
     "IncompleteWindowWarning",
     "IndicativeBoundWarning",
+    "LaggedRows",
     "MDependent",
     "MarkovMixing",
     "MemoryBudgetError",

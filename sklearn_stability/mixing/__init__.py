@@ -14,6 +14,7 @@ from sklearn_stability.mixing._base import (
 )
 from sklearn_stability.mixing._gaussian import GaussianARMixing
 from sklearn_stability.mixing._markov import MarkovMixing
+from sklearn_stability.mixing._panel import PanelMixing, is_windowed, split_panel
 from sklearn_stability.mixing._rates import (
     IID,
     AlgebraicMixing,
@@ -31,6 +32,7 @@ __all__ = [
     "MDependent",
     "MarkovMixing",
     "Mixing",
+    "PanelMixing",
     "PeriodicMixing",
     "SlowedMixing",
     "TabulatedMixing",

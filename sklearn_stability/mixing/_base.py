@@ -195,7 +195,7 @@ def _evaluate(coefficient: Callable[[IntArray], FloatArray], k: ArrayLike) -> fl
 
 
 @dataclass(frozen=True)
-class _DerivedMixing(Mixing):
+class DerivedMixing(Mixing):
     """A rate that reads another one, at lags given by `_base_lags`."""
 
     base: Mixing
@@ -227,7 +227,7 @@ class _DerivedMixing(Mixing):
 
 @stored
 @dataclass(frozen=True, repr=False)
-class WindowedMixing(_DerivedMixing):
+class WindowedMixing(DerivedMixing):
     """The rate of lagged rows, as returned by `Mixing.windowed`."""
 
     lags: int | Duration
@@ -263,7 +263,7 @@ class WindowedMixing(_DerivedMixing):
 
 @stored
 @dataclass(frozen=True, repr=False)
-class PeriodicMixing(_DerivedMixing):
+class PeriodicMixing(DerivedMixing):
     """The rate of a series whose law repeats after `length`, as returned by `Mixing.periodic`."""
 
     length: int | Duration
@@ -289,7 +289,7 @@ class PeriodicMixing(_DerivedMixing):
 
 @stored
 @dataclass(frozen=True, repr=False)
-class SlowedMixing(_DerivedMixing):
+class SlowedMixing(DerivedMixing):
     """The base rate at lag ``k // factor``, as returned by `Mixing.slowed`."""
 
     factor: float
@@ -307,7 +307,7 @@ class SlowedMixing(_DerivedMixing):
 
 @stored
 @dataclass(frozen=True)
-class EstimatedMixing(_DerivedMixing):
+class EstimatedMixing(DerivedMixing):
     """A rate that was read from data. Certificates that use it are indicative.
 
     Parameters

@@ -5,7 +5,12 @@ from sklearn_stability.timeseries._columns import is_pandas, read_columns
 from sklearn_stability.timeseries._forward import Fold, forward_folds
 from sklearn_stability.timeseries._labels import doubt_about_index, index_levels, skips_row_numbers
 from sklearn_stability.timeseries._lag_columns import lags_follow_rows
-from sklearn_stability.timeseries._lagged import IncompleteWindowWarning, make_lagged
+from sklearn_stability.timeseries._lagged import make_lagged
+from sklearn_stability.timeseries._lagged_rows import (
+    IncompleteWindowWarning,
+    LaggedRows,
+    RowDetails,
+)
 from sklearn_stability.timeseries._order import find_clock, ordered_times, warn_if_shuffled
 from sklearn_stability.timeseries._rates import (
     check_same_phases,
@@ -18,4 +23,4 @@ from sklearn_stability.timeseries._rates import (
 from sklearn_stability.timeseries._timeline import Extent, Timeline, read_extent
 from sklearn_stability.timeseries._times import Times, as_times, format_time
 
-__all__ = ["IncompleteWindowWarning", "make_lagged"]
+__all__ = ["IncompleteWindowWarning", "LaggedRows", "make_lagged"]

@@ -38,9 +38,9 @@ def wall_clocks(times: Times, local_times: Times, sample: slice) -> list[Times]:
     Local days that were converted to UTC have lost their zone. They fall at one time of day, or
     at two that are an hour apart for a season each, and perhaps on the day before or after.
     """
-    if times.dtype.kind != "M" or len(times) < 2 or np.any(times != local_times):
+    if times.dtype.kind != "M" or len(times) < 2:
         return [local_times]
-    if np.any(np.diff(times[sample]) < _ONE_DAY - _ONE_HOUR):
+    if np.any(np.diff(times[sample]) < _ONE_DAY - _ONE_HOUR) or np.any(times != local_times):
         return [local_times]
     half_day = 12 * _ONE_HOUR
     shifts = (times - times[0] + half_day) % _ONE_DAY - half_day

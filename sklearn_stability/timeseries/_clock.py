@@ -1,12 +1,14 @@
 """The times of some rows, and their places on a regular grid if they have one."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from sklearn_stability._compat import stored
 from sklearn_stability._utils import IntArray, Matrix, nanoseconds_per_tick
 from sklearn_stability.timeseries._calendars import opening_steps
+from sklearn_stability.timeseries._ids import ids_of_rows
 from sklearn_stability.timeseries._order import check_time_order, find_clock, warn_of_disorder
 from sklearn_stability.timeseries._steps import number_steps
 from sklearn_stability.timeseries._times import Times, as_times, format_time
@@ -22,9 +24,13 @@ class Clock:
     """Where each row lies in time. Without a regular grid, one row is one step."""
 
     times: Times | None
+    #: On the grid of a panel, each time step has one place for each series.
     steps: IntArray
     #: The grid's step as text, or None if there is no grid.
     step: str | None = None
+    #: The number of each row's series, if the rows are a panel with known ids.
+    ids: IntArray | None = None
+    n_series: int = 1
 
     @classmethod
     def read(cls, n_rows: int, times: object, *containers: Matrix) -> "Clock":
@@ -35,11 +41,28 @@ class Clock:
             warn_of_disorder(*containers, argument="times", stacklevel=3)
             return cls(None, positions)
         check_time_order(values)
-        if np.any(values[1:] == values[:-1]):
-            return cls(values, positions)
         local = as_times(source, "times", local=True)
+        is_new = np.append(True, values[1:] != values[:-1])
+        if is_new.all():
+            return cls._of_one_series(values, local, source)
+        instants, ids = np.cumsum(is_new) - 1, ids_of_rows(n_rows, times, *containers)
+        if ids is None:
+            return cls(values, positions)
+        n_series = int(ids.max()) + 1
+        if len(np.unique(instants * n_series + ids)) < n_rows:  # a series has a time twice
+            return cls(values, positions)
+        grid = cls._of_one_series(values[is_new], local[is_new], None)
+        places = grid.steps[instants] * n_series + ids
+        if grid.step is None or n_rows < _SPARSEST_GRID * places.max():
+            return cls(values, positions, None, ids, n_series)
+        return cls(values, places, grid.step, ids, n_series)
+
+    @classmethod
+    def _of_one_series(cls, values: Times, local: Times, source: Any) -> "Clock":
+        positions = np.arange(len(values), dtype=np.int64)
         try:
-            steps, step = number_steps(values, local, None)
+            steps, found = number_steps(values, local, None)
+            step = "one row" if found is None else str(found).strip("'")
         except ValueError:  # irregular times
             steps, step = positions, ""
         if values.dtype.kind == "M" and (not step or np.any(steps != positions)):
@@ -47,14 +70,23 @@ class Clock:
             if getattr(source, "freq", None) is not None and source.dtype.kind == "M":
                 return cls(values, positions, source.freqstr)
             if step and (opening := opening_steps(local)) is not None:
-                return cls(values, opening, step.strip("'") + " in opening hours")
-        if not step or n_rows < _SPARSEST_GRID * steps[-1]:
+                return cls(values, opening, step + " in opening hours")
+        if not step or len(values) < _SPARSEST_GRID * steps[-1]:
             return cls(values, positions)
-        return cls(values, steps, step.strip("'"))
+        return cls(values, steps, step)
 
     def take(self, rows: IntArray) -> "Clock":
         """Return the clock of some of the rows."""
-        return Clock(None if self.times is None else self.times[rows], self.steps[rows], self.step)
+        times, ids = (None if item is None else item[rows] for item in (self.times, self.ids))
+        return Clock(times, self.steps[rows], self.step, ids, self.n_series)
+
+    def instants(self) -> "Clock":
+        """Return the clock of a panel's distinct times. Any other clock is returned as it is."""
+        if self.times is None or self.ids is None:
+            return self
+        times, first = np.unique(self.times, return_index=True)
+        steps = np.arange(len(times)) if self.step is None else self.steps[first] // self.n_series
+        return Clock(times, steps, self.step)
 
     def label(self, row: int) -> str:
         """Name a row by its time, or else by its position."""
@@ -65,10 +97,11 @@ class Clock:
     def duration(self, n_steps: float) -> str:
         """Write a number of steps in the unit that a person would use."""
         if self.times is None or self.step is None or self.times.dtype.kind not in "mM":
-            return f"{round(n_steps, 1):,g} {'rows' if self.step is None else 'steps'}"
+            count = n_steps if self.step is None else n_steps / self.n_series
+            return f"{round(count, 1):,g} {'rows' if self.step is None else 'steps'}"
         first, last = self.times[[0, -1]].astype(np.int64).tolist()
         span = (last - first) * nanoseconds_per_tick(self.times) / 1e9
-        seconds = n_steps * span / int(self.steps[-1] - self.steps[0])
+        seconds = n_steps * span / max(int(np.ptp(self.steps)) - self.n_series + 1, 1)
         for unit, size in _SECONDS.items():
             if seconds >= 2 * size:
                 return f"{seconds / size:.3g} {unit}"

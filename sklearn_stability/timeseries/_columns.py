@@ -1,14 +1,14 @@
-"""Take named float64 columns out of an array, a series or a dataframe, and put them back."""
+"""Take named float64 columns out of an array, a series or a dataframe."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import narwhals as nw
 import numpy as np
-from narwhals.dependencies import get_pandas, is_pandas_dataframe, is_pandas_series
+from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 from scipy.sparse import issparse
 
-from sklearn_stability._utils import FloatArray, IntArray, Matrix
+from sklearn_stability._utils import FloatArray, Matrix
 
 
 @dataclass(frozen=True)
@@ -38,42 +38,9 @@ def read_columns(data: Matrix, argument: str, default_name: str) -> Columns:
         _as_floats(column, argument if is_flat else f"Column {name!r} of {argument}")
         for name, (_, column) in zip(names, labelled, strict=True)
     ]
-    return Columns(np.column_stack(floats), names, is_flat)
-
-
-def features_like(data: Matrix, values: FloatArray, names: list[str], rows: IntArray) -> Matrix:
-    """Return `values` as a table of the library of `data`, with the index of its `rows`."""
-    if is_pandas(data):
-        return get_pandas().DataFrame(
-            values, index=_index_of(data, rows), columns=names, copy=False
-        )
-    frame = _as_narwhals(data)
-    if frame is None:
-        return values
-    return nw.from_numpy(values, schema=names, backend=frame.implementation).to_native()
-
-
-def targets_like(data: Matrix, columns: Columns, rows: IntArray) -> Matrix:
-    """Return the `rows` of the columns read from `data`, in the same kind of container."""
-    values = columns.values[rows]
-    if is_pandas_dataframe(data):
-        return get_pandas().DataFrame(
-            values, index=_index_of(data, rows), columns=data.columns.copy()
-        )
-    if not columns.is_flat:
-        return features_like(data, values, columns.names, rows)
-    if is_pandas_series(data):
-        return get_pandas().Series(values[:, 0], index=_index_of(data, rows), name=data.name)
-    series = _as_narwhals(data)
-    if series is None:
-        return values[:, 0]
-    return nw.new_series(series.name, values[:, 0], backend=series.implementation).to_native()
-
-
-def _index_of(data: Matrix, rows: IntArray) -> Any:
-    # A slice keeps the freq, which tells a report that nights and holidays are no holes.
-    unbroken = len(rows) and np.all(np.diff(rows) == 1)
-    return data.index[rows[0] : rows[-1] + 1].copy(deep=True) if unbroken else data.index[rows]
+    return Columns(
+        floats[0][:, None] if len(floats) == 1 else np.column_stack(floats), names, is_flat
+    )
 
 
 def _as_narwhals(data: Matrix) -> Any:
@@ -130,7 +97,8 @@ def _as_floats(column: Any, name: str) -> FloatArray:
         column = column.astype(object).where(column.notna(), np.nan)
     try:
         if is_pandas_series(column):
-            column = column.to_numpy(dtype=np.float64, na_value=np.nan)
+            plain = column.dtype == np.float64
+            column = column.to_numpy() if plain else column.to_numpy(np.float64, na_value=np.nan)
         floats: FloatArray = np.ma.filled(column.astype(np.float64), np.nan)
     except (TypeError, ValueError) as error:
         raise _not_numbers(column, name) from error

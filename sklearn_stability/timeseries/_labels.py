@@ -39,15 +39,15 @@ def clock_levels(levels: list[Any]) -> list[Any]:
         named, others = levels[-1:], levels[:-1]
     if len(named) > 1:
         # An id may look like a year, but a name leaves no doubt.
-        others += [level for level in named if level.name is not None and not _is_named(level)]
-        named = [level for level in named if level.name is None or _is_named(level)]
+        others += [level for level in named if level.name is not None and not names_time(level)]
+        named = [level for level in named if level.name is None or names_time(level)]
     if len(named) != 1 or (numbers := _numbers(named[0])) is None:
         return []
     clock = named[0]
     # After a year, an unnamed number may be an id or a month.
     if clock is not levels[-1] and levels[-1].name is None and _numbers(levels[-1]) is not None:
         return []
-    if not _is_named(clock) and any(_numbers(level) is not None for level in others):
+    if not names_time(clock) and any(_numbers(level) is not None for level in others):
         by_elimination = clock is levels[-1] and _is_years(numbers)
         if not by_elimination:
             return []
@@ -60,7 +60,7 @@ def clock_levels(levels: list[Any]) -> list[Any]:
 
 def is_calendar(level: Any) -> bool:
     """Whether the name or the values of a level mark it as a time, or a part of one."""
-    if _is_named(level):
+    if names_time(level):
         return True
     if (numbers := _numbers(level)) is not None:
         return _is_years(numbers)
@@ -157,13 +157,14 @@ def _is_one_date(levels: list[Any]) -> bool:
     years = [values for values in numbers if values is not None and _is_years(values)]
     return (
         all(map(is_calendar, levels))
-        and (numbers[0] is not None or _is_named(levels[0]))
+        and (numbers[0] is not None or names_time(levels[0]))
         and len(years) <= 1
         and all(year is numbers[0] or np.all(year[1:] >= year[:-1]) for year in years)
     )
 
 
-def _is_named(level: Any) -> bool:
+def names_time(level: Any) -> bool:
+    """Whether the name of a level is one that people give to times."""
     return isinstance(level.name, str) and bool(_TIME_NAME.fullmatch(level.name.strip().lower()))
 
 

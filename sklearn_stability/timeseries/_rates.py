@@ -5,15 +5,28 @@ from functools import partial
 import numpy as np
 
 from sklearn_stability._utils import DAY, IntArray, nanoseconds_per_tick, read_duration
-from sklearn_stability.mixing import Mixing, check_mixing
+from sklearn_stability.mixing import Mixing, PanelMixing, check_mixing, is_windowed, split_panel
 from sklearn_stability.timeseries._clock import Clock
 
 _HOUR = DAY // 24
+_PASS_IDS = (
+    "If the rows are several series, give X a pandas index of id and time, or pass the groups "
+    "that make_lagged returns."
+)
 
 
 def rate_in_steps(mixing: Mixing, clock: Clock | None) -> Mixing:
-    """Return the rate with each duration replaced by a number of the clock's steps."""
-    return check_mixing(mixing)._in_steps(partial(count_steps, clock=clock))
+    """Return the rate of the clock's rows: with no durations, and spread over a panel's series."""
+    counted = check_mixing(mixing)._in_steps(partial(count_steps, clock=clock))
+    if clock is not None and clock.ids is not None and counts_time_steps(mixing):
+        return PanelMixing(split_panel(counted)[0], clock.n_series)
+    return counted
+
+
+def counts_time_steps(mixing: Mixing) -> bool:
+    """Whether the rate is about time. Any other counts rows, even where they share times."""
+    spread = split_panel(mixing)[0] is not mixing
+    return spread or is_windowed(mixing) or has_durations(mixing) or mixing.period > 1
 
 
 def has_durations(mixing: Mixing) -> bool:
@@ -36,10 +49,14 @@ def count_steps(duration: str, name: str, clock: Clock | None) -> int:
             "rows a pandas time index (on X, for a model or a splitter), pass timestamps as times "
             f"or groups where there is such an argument, or give {name} as a number of rows."
         )
+    if clock.ids is not None:
+        n_steps = count_steps(duration, name, clock.instants())
+        return n_steps * clock.n_series if name == "window" else n_steps
     if clock.step is None or len(clock.times) < 2:
         raise ValueError(
             f"{name}={duration!r} is a duration, but the rows' times repeat or are not evenly "
-            f"spaced. Resample them to a regular step, or give {name} as a number of rows."
+            f"spaced. Resample them to a regular step, or give {name} as a number of rows. "
+            f"{_PASS_IDS}"
         )
     ticks, tick = clock.times.astype(np.int64), nanoseconds_per_tick(clock.times)
     length = read_duration(duration, name)
@@ -96,10 +113,12 @@ def phases_of(period: int, clock: Clock | None, n_rows: int) -> IntArray:
     period = min(period, np.iinfo(np.int64).max)
     if clock is None or clock.times is None:
         return np.arange(n_rows, dtype=np.int64) % period
+    if clock.ids is not None and period == clock.n_series:
+        return clock.ids
     if clock.step is None:
         raise ValueError(
             "A periodic rate needs one row for each step of a regular clock, but the rows' times "
-            "repeat or are not evenly spaced. Resample them to a regular step."
+            f"repeat or are not evenly spaced. Resample them to a regular step. {_PASS_IDS}"
         )
     return np.asarray(clock.steps % period)
 

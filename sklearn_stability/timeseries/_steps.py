@@ -48,7 +48,9 @@ _ROUND_STEPS = (
 
 
 @dataclass(frozen=True)
-class _Step:
+class Step:
+    """The distance from one row of a series to the next."""
+
     size: float  # An int, except between float times.
     unit: Literal["ns", "mo", "B", "offset", ""]
     offset: Any = None
@@ -63,8 +65,8 @@ class _Step:
 
 def number_steps(
     times: Times, local_times: Times, step: object, starts: IntArray | None = None
-) -> tuple[IntArray, str]:
-    """Return how many steps each row lies after the first, and the step as text.
+) -> tuple[IntArray, Step | None]:
+    """Return how many steps each row lies after the first, and the step.
 
     `times` must increase strictly, and `local_times` are the same times on the wall clock. With
     `step=None`, the step is the most common distance between neighbours. If several series are
@@ -75,7 +77,7 @@ def number_steps(
     longest = int(np.argmax(np.diff(edges)))
     sample = slice(edges[longest], edges[longest + 1])
     if step is None and len(times[sample]) < 2:
-        return np.arange(len(times), dtype=np.int64), "one row"
+        return np.arange(len(times), dtype=np.int64), None
     walls = wall_clocks(times, local_times, sample)
     if step is None:
         steps = _plausible_steps(times[sample], [wall[sample] for wall in walls])
@@ -88,8 +90,9 @@ def number_steps(
             strides = _strides(clock, candidate)
             strides[edges[1:-1] - 1] = 1
             if np.all(strides > 0):
-                numbers = np.concatenate([[0], np.cumsum(strides)]).astype(np.int64)
-                return numbers[: len(times)], str(candidate)
+                numbers = np.zeros(len(times), dtype=np.int64)
+                np.cumsum(strides, out=numbers[1:])
+                return numbers, candidate
             if (row := int(np.argmin(strides > 0)) + 1) > best_row:
                 best_row, best_step = row, candidate
     raise ValueError(
@@ -120,12 +123,12 @@ def _suggest_rounding(times: Times) -> str:
     return ""
 
 
-def _read_step(step: object, times: Times) -> _Step:
+def _read_step(step: object, times: Times) -> Step:
     if times.dtype.kind not in "mM":
         if isinstance(step, np.timedelta64) or not isinstance(step, Real):
             raise ValueError(f"The times are numbers, so step must be a number, got {step!r}.")
         size = check_number(step, "step", above=0)
-        return _Step(int(size) if size.is_integer() else size, "")
+        return Step(int(size) if size.is_integer() else size, "")
     given = step
     if (pandas := get_pandas()) and isinstance(step, pandas.offsets.BaseOffset):
         step = _spell_offset(step)
@@ -134,9 +137,9 @@ def _read_step(step: object, times: Times) -> _Step:
     if isinstance(step, str) and (match := _FREQUENCY.fullmatch(step.strip())):
         count, unit = int(match[1] or 1), match[2]
         if times.dtype.kind == "M" and unit in _MONTHS_PER_UNIT:
-            return _Step(count * _MONTHS_PER_UNIT[unit], "mo")
+            return Step(count * _MONTHS_PER_UNIT[unit], "mo")
         if times.dtype.kind == "M" and unit == "B":
-            return _Step(count, "B")
+            return Step(count, "B")
         # Rows less than a month apart leave no doubt that "m" is minutes.
         if unit == "m" and np.any(np.diff(times) < np.timedelta64(28, "D")):
             unit = "min"
@@ -151,14 +154,14 @@ def _read_step(step: object, times: Times) -> _Step:
     except ValueError:
         nanoseconds = 0
     if nanoseconds == 0 and times.dtype.kind == "M" and (offset := read_offset(given)) is not None:
-        return _Step(1, "offset", offset)
+        return Step(1, "offset", offset)
     if nanoseconds == 0:
         raise ValueError(
             "step must be a positive duration such as '1h' or '7D', a calendar step between "
             f"timestamps ('1mo', '1q', '1y', or 'B' for weekdays), a pandas offset, or 'rows'; "
             f"got {given!r}."
         )
-    return _Step(nanoseconds, "ns")
+    return Step(nanoseconds, "ns")
 
 
 def _spell_offset(offset: Any) -> object:
@@ -174,21 +177,21 @@ def _spell_offset(offset: Any) -> object:
     return offset
 
 
-def _plausible_steps(times: Times, walls: list[Times]) -> list[_Step]:
+def _plausible_steps(times: Times, walls: list[Times]) -> list[Step]:
     """List the steps to try, calendar steps first since they also pass for days with holes."""
     if times.dtype.kind not in "mM":
-        return [_Step(_usual_distance(times), "")]
+        return [Step(_usual_distance(times), "")]
     steps = []
     if times.dtype.kind == "M":
         dates = [wall.astype("M8[D]") for wall in walls]
         for days in filter(_is_monthly, dates):
-            return [_Step(_usual_distance(days.astype("M8[M]").astype(np.int64)), "mo")]
+            return [Step(_usual_distance(days.astype("M8[M]").astype(np.int64)), "mo")]
         if any(map(_skips_weekends, dates)):
-            steps.append(_Step(1, "B"))
+            steps.append(Step(1, "B"))
     for clock in (times, *walls[:2]):
         distance = _usual_distance(clock.astype(np.int64)) * nanoseconds_per_tick(clock)
         if distance > 0:
-            steps.append(_Step(distance, "ns"))
+            steps.append(Step(distance, "ns"))
     return steps
 
 
@@ -222,7 +225,7 @@ def _skips_weekends(days: Times) -> bool:
     )
 
 
-def _strides(clock: Times, step: _Step) -> IntArray:
+def _strides(clock: Times, step: Step) -> IntArray:
     """Return the number of steps between neighbours, and 0 where it is not a whole number."""
     size = step.size
     distances: Times
@@ -237,7 +240,8 @@ def _strides(clock: Times, step: _Step) -> IntArray:
         distances = np.diff(places) * ((places[:-1] >= 0) & (places[1:] >= 0))
     elif step.unit == "ns":
         size, finer = divmod(size, nanoseconds_per_tick(clock))
-        distances = np.diff(clock.astype(np.int64)) * (finer == 0)
+        distances = np.diff(clock.view(np.int64))
+        size *= finer == 0
     else:
         distances = np.diff(clock)
     if distances.dtype.kind == "f" or isinstance(size, float):
@@ -246,5 +250,8 @@ def _strides(clock: Times, step: _Step) -> IntArray:
         return np.where(on_grid, np.round(ratios), 0).astype(np.int64)
     if not 0 < size <= np.iinfo(np.int64).max:
         return np.zeros(len(distances), dtype=np.int64)
-    strides, rest = np.divmod(distances.astype(np.int64), size)
-    return np.where(rest == 0, strides, 0)
+    strides = np.ones(len(distances), dtype=np.int64)
+    unusual = np.flatnonzero(distances != size)  # division is slow, and most rows need none
+    counts, rest = np.divmod(distances[unusual].astype(np.int64), size)
+    strides[unusual] = np.where(rest == 0, counts, 0)
+    return strides

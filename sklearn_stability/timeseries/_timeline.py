@@ -72,8 +72,8 @@ class Timeline:
         self.n_instants = len(self.cuts) - 1
 
     def rate_in_rows(self, mixing: Mixing) -> Mixing:
-        """Return the rate with its durations counted in steps, which are never fewer than rows."""
-        if not has_durations(mixing):
+        """Return the rate of these rows, with durations and the time steps of a panel counted."""
+        if not has_durations(mixing) and self.n_instants == self.n_rows:
             return mixing
         clock = None if self.times is None else Clock.read(self.n_rows, *self._sources)
         return rate_in_steps(mixing, clock)

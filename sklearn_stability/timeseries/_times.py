@@ -1,6 +1,7 @@
 """Read one column of times from pandas, polars, Arrow, NumPy or plain Python."""
 
 import datetime as dt
+import re
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -14,6 +15,8 @@ from sklearn_stability.timeseries._dates import looks_like_dates, parse_dates, s
 
 #: One time per row: datetime64 or timedelta64 (in microseconds or nanoseconds), or numbers.
 Times: TypeAlias = NDArray[Any]
+
+_ENDS_IN_OFFSET = re.compile(r":[\d.]+\s*(Z|UTC|[+-]\d\d(:?\d\d)?)\s*$")
 
 
 def as_times(values: object, name: str, *, n_rows: int | None = None, local: bool = False) -> Times:
@@ -35,14 +38,14 @@ def as_times(values: object, name: str, *, n_rows: int | None = None, local: boo
         times = _from_objects(times, name, local)
     if times.dtype.kind not in "mMiuf":
         raise _not_times(name, f"dtype {times.dtype}")
-    missing = np.flatnonzero(~np.isfinite(np.asarray(times)) | np.ma.getmaskarray(times))
-    if missing.size:
-        raise _missing_time(name, int(missing[0]))
-    times = np.array(times)
+    present = np.isfinite(np.asarray(times))
+    if not present.all() or np.ma.is_masked(times):
+        raise _missing_time(name, int(np.argmax(~present | np.ma.getmaskarray(times))))
+    times = np.asarray(times)
     if times.dtype.kind in "mM":
         return _in_standard_unit(times, name)
     # Differences between narrow numbers would overflow.
-    return times.astype(f"{times.dtype.kind}8", copy=False)
+    return times.astype(f"{times.dtype.kind}8")
 
 
 def format_time(time: object) -> str:
@@ -68,6 +71,8 @@ def holds_times(column: Any) -> bool:
 
 
 def _to_numpy(values: Any, local: bool) -> Times:
+    if isinstance(values, np.ndarray) and "time" in (values.dtype.names or ()):
+        return values["time"]  # the groups of a panel
     if is_pandas_series(values) or is_pandas_index(values):
         index = get_pandas().Index(values)
         if isinstance(index, get_pandas().PeriodIndex):
@@ -154,7 +159,7 @@ def _in_standard_unit(times: Times, name: str) -> Times:
     standard = "ns" if unit == "ns" and _span_fits(times) else "us"
     try:
         converted = times.astype(f"{times.dtype.kind}8[{standard}]")
-        fits = np.all(converted.astype(times.dtype) == times)
+        fits = np.bool_(unit == standard) or np.all(converted.astype(times.dtype) == times)
     except OverflowError:  # Older releases of NumPy wrap around instead.
         fits = np.False_
     if not (fits and _span_fits(converted)):
@@ -163,7 +168,7 @@ def _in_standard_unit(times: Times, name: str) -> Times:
 
 
 def _span_fits(times: Times) -> bool:
-    ticks = times.astype(np.int64)
+    ticks = times.astype(np.int64) if not times.dtype.isnative else times.view(np.int64)
     return not len(ticks) or int(ticks.max()) - int(ticks.min()) <= np.iinfo(np.int64).max
 
 
@@ -179,3 +184,18 @@ def _not_times(name: str, found: str) -> ValueError:
         f"{name} must hold the time of each row, as timestamps or numbers, got {found}. "
         "Parse text first, for example with pandas.to_datetime."
     )
+
+
+def zone_of(values: Any) -> Any:
+    """Return the time zone of a column of timestamps, or None. Text with offsets counts as UTC."""
+    if is_pandas_series(values) or is_pandas_index(values):
+        zone, first = getattr(get_pandas().Index(values), "tz", None), list(values.take([0]))
+    elif isinstance(
+        column := nw.from_native(values, series_only=True, pass_through=True), nw.Series
+    ):
+        zone, first = getattr(column.dtype, "time_zone", None), column[:1].to_list()
+    else:
+        zone, first = None, list(np.ravel(values[:1]))
+    if zone is None and isinstance(first[0], str) and _ENDS_IN_OFFSET.search(first[0]):
+        return dt.timezone.utc
+    return zone or getattr(first[0], "tzinfo", None)
