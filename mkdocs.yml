@@ -60,6 +60,7 @@ nav:
       - proofs/pac-bayes.md
       - proofs/transfer.md
       - proofs/early-rows-and-seasons.md
+      - proofs/panels.md
       - proofs/centre.md
       - proofs/gain.md
       - proofs/error-limit.md

@@ -34,13 +34,14 @@ from sklearn_stability.certification._methods._registry import (
     methods_for,
     share_delta,
 )
+from sklearn_stability.certification._panels import check_panel, with_shared_times
 from sklearn_stability.exceptions import (
     CertificateError,
     IndicativeBoundWarning,
     VacuousBoundWarning,
 )
 from sklearn_stability.losses import Loss, RootMeanSquaredError, make_loss
-from sklearn_stability.mixing import Mixing, check_mixing
+from sklearn_stability.mixing import Mixing, check_mixing, split_panel
 from sklearn_stability.timeseries import Clock, count_steps, phases_of, rate_in_steps
 
 _CAPPED = Assumption(
@@ -124,6 +125,7 @@ def issue(
     deployment = deployment or Deployment()
     clock = evidence.clock or deployment.clock
     request = request.in_steps(clock)
+    check_panel(request.mixing, clock)
     setting = deployment.early_rows, _phases(evidence, request.mixing, clock)
     loss, output_losses, scales = _losses(evidence, request.loss, deployment)
     cap = float(np.mean(scales * [evidence.cap(item) for item in output_losses]))
@@ -174,8 +176,11 @@ def issue(
         parameters["method_share"] = shares[method] * evidence.centre_share
     if evidence.centre_share < 1:
         parameters["centre_share"] = evidence.centre_share
-    if request.mixing.period > 1:
-        parameters["period"] = request.mixing.period
+    in_time, n_series = split_panel(request.mixing)
+    if in_time.period > 1:
+        parameters["period"] = in_time.period
+    if n_series > 1:
+        parameters["n_series"] = n_series
     if growth == 1 and request.mixing.beta(1) > 0 and method_named(method).about == "rows":
         parameters["floor"] = cap * perfect_share(evidence.n_rows, request.delta, request.mixing)
     parameters |= best.parameters
@@ -192,8 +197,7 @@ def issue(
         parameters=parameters,
         assumptions=(
             *_process_assumptions(request.mixing, clock, method_named(method).about),
-            *premises[method],
-            *deployment.assumptions,
+            *with_shared_times((*premises[method], *deployment.assumptions), request.mixing),
             *_early_rows_assumptions(evidence, deployment),
             _selection_assumption(best.parameters["n_candidates"]),
         ),
@@ -339,12 +343,18 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
             "Declare a rate that you can defend from what you know of the process.",
         )
     law, proviso = "one stationary process", ""
-    if mixing.period > 1:
-        law = f"one process whose law repeats every {mixing.period:,} steps"
-        proviso = (
-            "" if clock else "it was given in order with no row missing (no times came with it)"
-        )
+    in_time, n_series = split_panel(mixing)
+    if in_time.period > 1:
+        law = f"one process whose law repeats every {in_time.period:,} steps"
+    if mixing.period > 1 and not clock:
+        proviso = "it was given in order with no row missing (no times came with it)"
     statement = f"The {about}, past and future, come from {law}."
+    if n_series > 1:
+        statement = (
+            f"The {n_series:,} series, past and future, together form {law}. They may differ and "
+            "depend on each other, and the bound is on the mean of their errors. Which rows are "
+            "present does not depend on the values."
+        )
     stationarity = Assumption("stationarity", DECLARED, statement, proviso=proviso)
     if about == "errors":
         clause = "the record's length and the loss were fixed in advance"

@@ -12,7 +12,7 @@ from sklearn_stability.certification._issue import Request
 from sklearn_stability.certification._methods._dependence import fold_advice
 from sklearn_stability.certification._sensitivity import without_refits
 from sklearn_stability.certification._wrappers._unwrap import unwrap
-from sklearn_stability.mixing import MDependent, Mixing, split_windows
+from sklearn_stability.mixing import MDependent, Mixing, PanelMixing, split_panel, split_windows
 from sklearn_stability.timeseries import rate_in_steps
 
 _MOST_ROWS = 10**12
@@ -209,14 +209,20 @@ def slowest_mixing(
     limit = check_number(limit, "limit", above=0)
     request = _request(delta, mixing, options)
     model = unwrap(estimator, request.loss)
-    mixing = rate_in_steps(mixing, model.clock)
+    declared = rate_in_steps(mixing, model.clock)
+    mixing = split_panel(declared)[0]  # the answer is in time steps, as the question was
 
     def passes(rate: Mixing) -> bool:
         rate = rate if rate.period == mixing.period else rate.periodic(mixing.period)
+        rate = replace(declared, base=rate) if isinstance(declared, PanelMixing) else rate
         return model.certificate(replace(request, mixing=rate)).value <= limit
 
     def slowed(step: int) -> Mixing:
         return mixing.slowed(2 ** (step / _STEPS))
+
+    def answer(factor: float, step: int) -> MixingMargin:
+        rate = declared.slowed(2 ** (step / _STEPS))
+        return MixingMargin(factor, rate, longest, limit, status, overlap)
 
     overlap = max(split_windows(mixing)[1], _longest_named_lag(model.whole))
     status = model.certificate(request).status
@@ -225,13 +231,13 @@ def slowest_mixing(
         return MixingMargin(None, None, None, limit, status, overlap if lags_to_blame else 0)
     longest = _last(lambda k: passes(MDependent(k)), overlap, model.evidence.n_rows + 1)
     if passes(slowed(_SLOWEST * _STEPS)):
-        return MixingMargin(math.inf, slowed(_SLOWEST * _STEPS), longest, limit, status, overlap)
+        return answer(math.inf, _SLOWEST * _STEPS)
     if passes(slowed(_FASTEST * _STEPS)):
         start, end = (0, _SLOWEST * _STEPS) if passes(mixing) else (_FASTEST * _STEPS, 0)
         step = _last(lambda step: passes(slowed(step)), start, end)
         # No faster series makes rows that share values any less dependent.
         if slowed(step).beta(overlap) >= mixing.beta(overlap):
-            return MixingMargin(2 ** (step / _STEPS), slowed(step), longest, limit, status, overlap)
+            return answer(2 ** (step / _STEPS), step)
     return MixingMargin(None, None, longest, limit, status, overlap)
 
 

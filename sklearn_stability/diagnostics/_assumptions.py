@@ -18,7 +18,7 @@ from sklearn_stability.diagnostics._examine import Examination
 from sklearn_stability.diagnostics._findings import AssumptionChecks
 from sklearn_stability.diagnostics._fitted import FittedRows, read_targets
 from sklearn_stability.losses import Loss, RootMeanSquaredError
-from sklearn_stability.mixing import Mixing, split_windows
+from sklearn_stability.mixing import Mixing, split_panel, split_windows
 from sklearn_stability.timeseries import Clock, check_same_phases, counting_clock, rate_in_steps
 
 
@@ -84,6 +84,9 @@ def check_assumptions(
     request = request.in_steps(counting_clock(estimator.clock, clock))
     certificate, mixing = before_root(estimator.certificate(request)), request.mixing
     whole = np.array([len(targets)])
+    if clock.times is None and estimator.clock and not fitted.targets_differ(targets):
+        clock = estimator.clock if estimator.clock.ids is not None else clock
+    mixing = rate_in_steps(mixing, clock)  # later rows may be from fewer series
 
     if difference := fitted.targets_differ(targets) or fitted.features_differ(X):
         losses, ends, loss_clock = observed_losses(estimator, X, y, loss=loss), whole, clock
@@ -170,10 +173,13 @@ def check_series(
 
 def _rate_notes(mixing: Mixing, clock: Clock) -> tuple[str, ...]:
     notes = []
-    if mixing.period > 1:
+    in_time, n_series = split_panel(mixing)
+    if n_series > 1:
+        notes.append(f"Each of the {n_series:,} series is compared only with itself.")
+    if in_time.period > 1:
         source = "position, as if none were missing" if clock.times is None else "time"
         notes.append(
-            f"Rows are compared within the {mixing.period:,} phases of the period, each placed by "
+            f"Rows are compared within the {in_time.period:,} phases of the period, each placed by "
             f"its {source}."
         )
     if mixing.estimated:

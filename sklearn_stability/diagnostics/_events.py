@@ -60,8 +60,8 @@ def find_events(
 
 def without_short_cycle(event: Event, steps: IntArray, fold_ends: IntArray, longest: int) -> Event:
     """Take out, fold by fold, the event's strongest cycle of at most `longest` whole steps."""
-    grid = np.zeros(int(steps[-1] - steps[0]) + 1)
-    grid[steps - steps[0]] = event.centred
+    grid = np.zeros(int(np.ptp(steps)) + 1)
+    grid[steps - steps.min()] = event.centred
     sums = correlate(grid, grid)[len(grid) - 1 :]
     periods = range(1, max(min(longest, len(grid) // 8), 1) + 1)
     period = max(periods, key=lambda period: sums[period::period].sum() * period)

@@ -27,7 +27,7 @@ from sklearn_stability.diagnostics._variance import (
     absorbed_share,
     variance_inflation,
 )
-from sklearn_stability.mixing import Mixing
+from sklearn_stability.mixing import Mixing, split_panel
 from sklearn_stability.timeseries import Clock, phases_of
 
 _N_BLOCKS = 40
@@ -212,8 +212,8 @@ class Examination:
             message += f", which swings the mean by {size} either way"
         message += ". A process that keeps to a cycle does not forget its past as declared."
         if period := self._period_to_declare(_FEWEST_ROUNDS):
-            details["period_to_declare"] = period
-            message += f" If it belongs to the process, declare mixing.periodic({period})"
+            n_steps = details["period_to_declare"] = period // self.clock.n_series
+            message += f" If it belongs to the process, declare mixing.periodic({n_steps})"
             if self.clock.step is not None:
                 message += f", a period of {self.clock.duration(period)}"
             elif self.clock.times is not None:
@@ -226,12 +226,17 @@ class Examination:
         if self._cycle is None or self._passes(self._cycle.p_value):
             return None
         longest = len(self.values) // n_rounds
+        n_series = self.clock.n_series
+        if n_series != split_panel(self.mixing)[1]:  # the rate counts rows, and a period would not
+            return None
         period = whole_period(self._cycle, self.clock, self.mixing.period, longest)
         if period is None:
             return None
         # Without a regular step, the rows are counted.
         clock = self.clock if self.clock.step else Clock(None, self.clock.steps)
-        declared = replace(self, mixing=self.mixing.periodic(period), clock=clock)
+        if n_series > 1 and not self.clock.step:
+            return None
+        declared = replace(self, mixing=self.mixing.periodic(period // n_series), clock=clock)
         return declared._period_to_declare(_AMPLE_ROUNDS) or period
 
     def _block_means(self) -> dict[str, Any]:

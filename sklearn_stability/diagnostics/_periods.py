@@ -13,8 +13,8 @@ _TOLERANCE = 0.35
 
 def whole_period(cycle: Cycle, clock: Clock, declared: int, longest: int) -> int | None:
     """Return the multiple of `declared`, up to `longest`, that holds the fewest whole cycles."""
-    steps = clock.steps - clock.steps[0]
-    span = int(steps[-1]) + 1
+    steps = clock.steps - clock.steps.min()
+    span = int(steps.max()) + 1
     nearby = 1 / cycle.period + np.linspace(-1, 1, 41) / span
     strengths = [abs(np.exp(2j * np.pi * f * steps) @ cycle.event.centred) for f in nearby]
     frequency = nearby[np.argmax(strengths)]
@@ -35,5 +35,5 @@ def _calendar_periods(clock: Clock) -> list[int]:
     # With a weekly period declared, the nearest thing to a year is 52 weeks.
     for duration in ("1D", "7D", "365D", "364D"):
         with suppress(ValueError):
-            periods.append(count_steps(duration, "period", clock))
+            periods.append(count_steps(duration, "period", clock) * clock.n_series)
     return periods

@@ -104,7 +104,7 @@ def find_cycle(
 ) -> Cycle | None:
     """Look for a periodogram peak above what the rate allows, at periods of `shortest` or more."""
     usable = _with_variance_of_sum(events, betas)
-    grid = np.zeros(int(steps[-1] - steps[0]) + 1)
+    grid = np.zeros(int(np.ptp(steps)) + 1)
     band = slice(_FEWEST_CYCLES, int(len(grid) / shortest) + 1)
     if not usable or band.stop < 2 * band.start:
         return None
@@ -115,7 +115,7 @@ def find_cycle(
     real = (distances < (0.25 if period == 1 else 0.75)) & (halves > 0.5)
     peaks = []
     for event, variance in usable:
-        grid[steps - steps[0]] = event.centred
+        grid[steps - steps.min()] = event.centred
         power = np.abs(np.fft.rfft(grid)) ** 2
         power[real] /= 2
         # Drift and long memory raise whole bands. A cycle must also stand out of its neighbours.

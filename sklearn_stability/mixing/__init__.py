@@ -4,6 +4,7 @@ Coefficients are indexed by lag. A gap of ``b`` rows between two rows puts them 
 """
 
 from sklearn_stability.mixing._base import (
+    DerivedMixing,
     EstimatedMixing,
     Mixing,
     PeriodicMixing,

@@ -50,7 +50,7 @@ def certify_steps(
         raise ValueError(f"No forecast of {forecast!r} has its actual yet, so there is no error.")
     cap, n_missing = scoring.loss.largest(scoring.ends), int((made - known).sum())
     if skip_missing:
-        clause = "whether an actual is missing does not depend on its value"
+        clause = "which actuals are missing does not depend on any of the errors"
         assumptions += (Assumption("missing", DECLARED, f"{clause.capitalize()}.", proviso=clause),)
     else:
         total, known = total + cap * (made - known), made

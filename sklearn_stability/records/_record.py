@@ -213,7 +213,7 @@ class TrackRecord:
         Raises
         ------
         ValueError
-            If the rows would lengthen the lag.
+            If the rows would lengthen the lag, or add forecasts to steps that are already counted.
         """
         steps, lag = self._schedule.keys["step"], self.lag
         rows, later = self._rows, read_rows(table, self._layout)
@@ -222,6 +222,7 @@ class TrackRecord:
         record = self._with(rows.joined(later, steps[-lag] if len(steps) > lag else -np.inf), {})
         if len(steps) > lag:  # before that, the schedule cannot show its lag
             check_lag(record.lag, lag)
+            self._refuse_backfill(record, steps[-lag])
         for name, season in self._seasons.items():
             record = record.with_naive(season, name=name)
         return record
@@ -352,10 +353,12 @@ class TrackRecord:
         settled = float(layout.known_at_issue(self._schedule.keys["step"])[-1])
         formulas = loss_formulas(layout.actual, forecast, scoring, layout.actual)
 
+        overlap = (self.lag - 1) * usual_distance(self._schedule.keys["step"])
+
         def answer(sums: Sums, _: Any, n_rows: int) -> ErrorLimit:
             shared: dict[str, Any] = {"delta": share_of(delta, n_rows), "n_results": n_rows}
             return measure_limit(
-                sums, layout, scoring.loss, length, span, settled, **shared, **labels
+                sums, layout, scoring.loss, length, span, settled, overlap, **shared, **labels
             )
 
         return self._answers("time", by, scoring, formulas, answer)
@@ -390,8 +393,8 @@ class TrackRecord:
         y_range : (float, float), optional
             The range of the actuals and the forecasts. It is needed unless the loss is capped.
         skip_missing : bool, default=False
-            Declare that actuals go missing whatever their value, and leave them out. Otherwise each
-            costs the worst possible loss.
+            Declare that actuals go missing whatever any of the errors are, and leave them out.
+            Otherwise each costs the worst possible loss.
         by : {"series", "horizon"}, optional
             Give one result for each, in a table whose rows share the chance of failure.
 
@@ -500,6 +503,19 @@ class TrackRecord:
             f"<TrackRecord of {', '.join(map(repr, self.forecasts))}: {self.n_rows:,} rows in "
             f"{self.n_steps:,} steps from {label(steps[0])} to {label(steps[-1])}, lag {self.lag}>"
         )
+
+    def _refuse_backfill(self, longer: "TrackRecord", first_open: float) -> None:
+        """Refuse rows that would change steps which answers have already rested on."""
+        before, after = (
+            item.n_rows[item.keys["step"] < first_open].sum()
+            for item in (self._schedule, longer._schedule)
+        )
+        if after > before:
+            raise ValueError(
+                f"{after - before:,.0f} of the new rows were issued before "
+                f"{self._layout.label(first_open)}, in steps that are already counted. Leave them "
+                "out, or start a new TrackRecord from all the rows."
+            )
 
     def _hold(self, rows: Forecasts) -> None:
         self._rows: Forecasts = rows

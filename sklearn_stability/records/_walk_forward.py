@@ -17,12 +17,7 @@ from sklearn_stability._utils import (
     take_rows,
 )
 from sklearn_stability.certificate import FROM_DATA, Assumption
-from sklearn_stability.certification import (
-    clock_assumptions,
-    list_contents,
-    recheck,
-    side_channels,
-)
+from sklearn_stability.certification import clock_assumptions, list_contents, recheck, side_channels
 from sklearn_stability.estimators import features_for, fit_fold, with_clock
 from sklearn_stability.records._layout import from_ticks
 from sklearn_stability.records._record import TrackRecord

@@ -1,6 +1,7 @@
 """Cut a record's targets into equal windows, and score those that are complete."""
 
 import math
+import warnings
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from sklearn_stability.bounds import windows_needed
 from sklearn_stability.certificate import DECLARED, Assumption
+from sklearn_stability.exceptions import CertificateWarning
 from sklearn_stability.losses import Loss
 from sklearn_stability.records._calendar import Calendar
 from sklearn_stability.records._layout import Layout
@@ -65,11 +67,13 @@ def measure_limit(
     window: int | str,
     memory: int | str | None,
     settled: float,
+    overlap: float,
     **labels: Any,
 ) -> ErrorLimit:
     """Score the whole windows of a grid that starts with the record.
 
-    An actual that is missing for a time up to `settled` is taken to be missing for good.
+    An actual that is missing for a time up to `settled` is taken to be missing for good. Steps
+    that were issued within `overlap` ticks of each other did not know each other's actuals.
     """
     times, known = sums.keys["time"], sums.counts["loss"]
     calendar, places = Calendar.read(times, layout)
@@ -109,6 +113,14 @@ def measure_limit(
         )
         positions = times - times[0]
 
+    declared = (grid.length if grid.memory is None else grid.memory) * (calendar.step if n_steps else 1)
+    if (needed := round(overlap / calendar.step)) > round(declared / calendar.step):
+        warnings.warn(
+            f"Forecasts up to {_name(needed)} apart were issued before each other's actuals were "
+            f"known, so their errors are seldom independent. Pass memory={needed} or more.",
+            CertificateWarning,
+            stacklevel=5,
+        )
     index, inside = np.divmod(positions, grid.stride)
     used = (inside < grid.length) & (index < grid.n_scored)
     total, count = (
@@ -145,10 +157,10 @@ def _length_in_steps(window: int | str, calendar: Calendar, layout: Layout) -> i
         raise ValueError(
             f"window={window!r} is shorter than the time between targets. Use window=1 or more."
         )
-    if n_steps is None and calendar.kind == "months":
+    if n_steps is None and calendar.kind != "irregular":
         raise ValueError(
-            f"window={window!r} is no whole number of the target's steps, which follow the months. "
-            f"Give a number of steps, such as window={round(duration / calendar.step)}."
+            f"window={window!r} is not a whole number of the target's steps, so the windows would "
+            f"be unequal. Give a number of steps, such as window={round(duration / calendar.step)}."
         )
     return n_steps
 

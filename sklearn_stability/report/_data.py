@@ -23,7 +23,7 @@ _N_LEVELS = 513
 def describe_data(X: Matrix, y: Any, targets: NDArray[Any], clock: Clock) -> dict[str, Any]:
     """Return the rows' size, span, holes and hashes."""
     n_rows = len(targets)
-    missing = np.diff(clock.steps) - 1
+    missing = np.diff(clock.instants().steps) - 1
     timed, regular = clock.times is not None, clock.step is not None
     return {
         "n_rows": n_rows,
@@ -37,6 +37,7 @@ def describe_data(X: Matrix, y: Any, targets: NDArray[Any], clock: Clock) -> dic
         "n_missing_steps": int(missing.sum()) if regular else None,
         "longest_hole": int(missing.max(initial=0)) if regular else None,
         "n_repeated_times": None if clock.times is None else n_rows - len(np.unique(clock.times)),
+        "n_series": clock.n_series,
         "x_sha256": _hash(X),
         "y_sha256": _hash(targets),
     }
@@ -94,7 +95,7 @@ def _latest_values(X: Matrix, y: Any, targets: NDArray[Any], clock: Clock) -> Fl
     names, wanted = _names(X) or [], [f"{name}_lag1" for name in _names(y) or ["y"]]
     if len(wanted) == targets.shape[1] and set(wanted) <= set(names):
         named = np.column_stack([np.asarray(X[name], dtype=np.float64) for name in wanted])
-        horizons = range(1, min(int(clock.steps[-1]) // 2, _LONGEST_HORIZON) + 1)
+        horizons = range(1, min(int(clock.steps[-1]) // 2 // clock.n_series, _LONGEST_HORIZON) + 1)
         return named if _are_earlier_targets(named, targets, clock, horizons) else None
     if features is None or features.ndim != 2 or len(features) < 2:
         return None
@@ -123,9 +124,12 @@ def _are_earlier_targets(
     # A value that fills most rows, such as a count of 0, survives many transforms.
     common = np.array([_commonest(column) for column in expected.T])
 
+    order = np.argsort(clock.steps, kind="stable")
+
     def repeats(rows: IntArray, horizon: int) -> bool:
-        earlier = np.searchsorted(clock.steps, clock.steps[rows] - horizon)
-        present = clock.steps[earlier] == clock.steps[rows] - horizon
+        wanted = clock.steps[rows] - horizon * clock.n_series
+        earlier = order[np.searchsorted(clock.steps, wanted, sorter=order)]
+        present = clock.steps[earlier] == wanted
         found, earlier = values[rows[present]], earlier[present]
         same = (found == expected[earlier]) | (found == rounded[earlier])
         telling = (expected[earlier] != common) | ~same

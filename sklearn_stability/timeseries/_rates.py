@@ -131,7 +131,7 @@ def counting_clock(fitted: Clock | None, given: Clock) -> Clock:
 
 def check_same_phases(period: int, fitted: Clock | None, given: Clock) -> None:
     """Refuse times that put the rows of a fit in other phases than its certificate does."""
-    if period == 1 or given.times is None:
+    if period == 1 or given.times is None or (fitted is not None and fitted.ids is not None):
         return
     ours, theirs = (phases_of(period, clock, len(given.steps)) for clock in (fitted, given))
     shifts = (ours - theirs) % min(period, np.iinfo(np.int64).max)

@@ -89,7 +89,7 @@ CASES = {
         "Wrap the model",
         [{"model": changed(WRAPPED, estimator=OVERFLOWING), "method": "best"}],
     ),
-    "horizon": ({"horizon": 2}, "longer horizon", [{"horizon": 200}]),
+    "horizon": ({"horizon": 2}, "longer window", [{"horizon": 200}]),
     "majority vote": ({"model": VOTE}, "cv=1", [{"model": changed(VOTE, cv=1)}]),
     "uneven folds": (
         {"model": uneven((100, 110), (110, 600)), "mixing": MDependent(5)},

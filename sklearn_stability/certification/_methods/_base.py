@@ -15,7 +15,7 @@ from sklearn_stability.certification._methods._dependence import fold_advice, ne
 from sklearn_stability.certification._methods._derivation import Derivation
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
-from sklearn_stability.mixing import Mixing
+from sklearn_stability.mixing import Mixing, split_panel
 
 TIME_ORDER = Assumption(
     "time_order",
@@ -146,7 +146,8 @@ class Method(ABC):
     def check_setting(self, mixing: Mixing, early_rows: int) -> None:
         """Refuse seasons and early fitting if the proof needs every row to count alike."""
         if not self.counts_some_rows and (early_rows or mixing.period > 1):
-            cause = "behind EarlyFit" if early_rows else "to a periodic series"
+            kind = "a panel" if split_panel(mixing)[1] > 1 else "a periodic series"
+            cause = "behind EarlyFit" if early_rows else f"to {kind}"
             raise CertificateError(f"The {self.name} method does not apply {cause}. Use 'best'.")
 
     def remedy(self, term: str, certificate: Certificate, mixing: Mixing) -> str:

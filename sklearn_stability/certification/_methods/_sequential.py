@@ -1,5 +1,7 @@
 """The sequential method: any model, tested on forward folds."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sklearn_stability._utils import IntArray
@@ -12,7 +14,7 @@ from sklearn_stability.certification._evidence._sequential import (
 )
 from sklearn_stability.certification._methods._base import TIME_ORDER, Method, Question
 from sklearn_stability.certification._methods._derivation import Derivation
-from sklearn_stability.certification._methods._held_out import derive_betting, held_out_folds
+from sklearn_stability.certification._methods._held_out import derive_betting, tested_series
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
 
@@ -45,6 +47,10 @@ class Sequential(Method):
     )
     measured_on = "the out-of-fold test rows"
     remedies = {  # noqa: RUF012
+        "untested_series": (
+            "Some series have too few rows in some test folds, and count there at the worst "
+            "possible loss. Drop them, or pass a cv whose test folds hold all the series."
+        ),
         "fold_imbalance": "Use test folds of equal size, each far longer than the dependence.",
         "majority_vote": "With one fold, cv=1, there is no vote and no such term.",
     }
@@ -77,9 +83,13 @@ class Sequential(Method):
             _lags_after(question.early_rows, *fold)
             for fold in zip(blocks, evidence.lags, strict=True)
         ]
-        folds = held_out_folds(losses, lags, blocks, question)
+        folds, untested = tested_series(losses, lags, blocks, question)
         vote = loss.on_labels and len(folds) > 1
         bound = sequential_bound(folds, evidence.cap(loss), majority_vote=vote, **question.options)
+        if untested:
+            charge = untested * evidence.cap(loss) * (2 if vote else 1)
+            bound = replace(bound, terms={**bound.terms, "untested_series": charge})
+            bound = bound.with_parameters(untested_share=untested)
         return bound.with_parameters(**evidence.inputs(loss))
 
     def derive(self, work: Derivation) -> None:
@@ -90,6 +100,9 @@ class Sequential(Method):
         work.term("fold_imbalance", "(ρ − 1) × (C × U + dependence)")
         if "majority_vote" in work.terms:
             work.term("majority_vote", "ρ × (C × U + dependence)")
+        if "untested_series" in work.terms:
+            work.given("a", "share of the series that a fold leaves untested", "untested_share")
+            work.term("untested_series", "2 × a × C" if "majority_vote" in work.terms else "a × C")
         counts = list(zip(record["fold_test_rows"], record["fold_counted_rows"], strict=True))
         text = "Fold k has t_k test rows, of which n_k are counted."
         work.tables.append((text, ("k", "t_k", "n_k"), counts))
