@@ -24,6 +24,7 @@ from sklearn_stability.certification import Request
 from sklearn_stability.losses import Loss, RootMeanSquaredError
 from sklearn_stability.mixing import Mixing
 from sklearn_stability.records._answer import share_of
+from sklearn_stability.records._calendar import usual_distance
 from sklearn_stability.records._gain import Gain, gain_formulas, measure_gain
 from sklearn_stability.records._limit import ErrorLimit
 from sklearn_stability.records._long_run import certify_steps, loss_formulas
@@ -217,8 +218,6 @@ class TrackRecord:
         """
         steps, lag = self._schedule.keys["step"], self.lag
         rows, later = self._rows, read_rows(table, self._layout)
-        if type(rows) is not type(later):
-            rows, later = rows.from_step(-np.inf), later.from_step(-np.inf)
         record = self._with(rows.joined(later, steps[-lag] if len(steps) > lag else -np.inf), {})
         if len(steps) > lag:  # before that, the schedule cannot show its lag
             check_lag(record.lag, lag)

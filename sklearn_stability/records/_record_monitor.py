@@ -113,7 +113,7 @@ class RecordMonitor(Monitor):
         return None if step is None else self._layout.times([self._issued[step]])[0]
 
     def _subject(self) -> str:
-        name = self._loss.label.removeprefix("root ").removeprefix("mean ").rstrip(",")
+        name = self._loss.label.removeprefix("root ").removeprefix("mean ")
         return f"{name} of {self._layout.forecasts[0]!r}"
 
     def _when(self, step: int | None) -> str:

@@ -113,7 +113,9 @@ def measure_limit(
         )
         positions = times - times[0]
 
-    declared = (grid.length if grid.memory is None else grid.memory) * (calendar.step if n_steps else 1)
+    declared = (grid.length if grid.memory is None else grid.memory) * (
+        calendar.step if n_steps else 1
+    )
     if (needed := round(overlap / calendar.step)) > round(declared / calendar.step):
         warnings.warn(
             f"Forecasts up to {_name(needed)} apart were issued before each other's actuals were "
@@ -158,9 +160,10 @@ def _length_in_steps(window: int | str, calendar: Calendar, layout: Layout) -> i
             f"window={window!r} is shorter than the time between targets. Use window=1 or more."
         )
     if n_steps is None and calendar.kind != "irregular":
+        nearest = max(calendar.covering_steps(duration), 1)
         raise ValueError(
             f"window={window!r} is not a whole number of the target's steps, so the windows would "
-            f"be unequal. Give a number of steps, such as window={round(duration / calendar.step)}."
+            f"be unequal. Give a number of steps, such as window={nearest}."
         )
     return n_steps
 

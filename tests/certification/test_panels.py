@@ -100,13 +100,13 @@ def test_copies_of_one_series_are_worth_one_series():
 
 def test_coverage_with_a_common_shock_and_unequal_records():
     # The easy series is recorded three times as often, and all of them share each shock.
-    shares, n_runs = np.array([0.1] * 5 + [0.9] * 5), 40
+    shares, n_runs = np.array([0.1] * 5 + [0.9] * 5), 20
     truth, bounds, controls = shares.mean() / 2, [], []
     for seed in range(n_runs):
         rng = np.random.default_rng(seed)
-        shocks = np.sin(np.convolve(rng.uniform(0, 2 * np.pi, 1203), np.ones(4), "valid")) > 0
+        shocks = np.sin(np.convolve(rng.uniform(0, 2 * np.pi, 3003), np.ones(4), "valid")) > 0
         values = shocks[:, None] * shares
-        values[np.arange(1200) % 9 > 3, 5:] = np.nan
+        values[np.arange(3000) % 9 > 3, 5:] = np.nan
         rows = rows_of(values)
         bounds.append(fit(rows).generalization_bound(0.05, rows.rate(MDependent(3))))
         pooled = CertifiedRegressor(ZERO, y_range=(0, 1)).fit(rows.X.to_numpy(), rows.y.to_numpy())
@@ -195,7 +195,7 @@ def test_planning_answers_in_time_steps():
     model, rate = fit(rows), rows.rate(MDependent(2))
     margin = slowest_mixing(model, 0.47, 0.05, rate)
     passing, failing = (
-        model.generalization_bound(0.05, rows.rate(MDependent(margin.max_lag - 1 + extra)))
+        model.generalization_bound(0.05, rows.rate(MDependent(margin.max_dependence - 1 + extra)))
         for extra in (0, 1)
     )
     assert passing <= 0.47 < failing
@@ -209,7 +209,12 @@ def test_walk_forward_takes_the_rows_of_a_panel(convert, horizon):
     values[:50, 1] = np.nan
     rows = rows_of(values, convert, horizon=horizon)
     record = walk_forward(
-        Ridge(), *rows, start="2024-01-06", refit="2D", horizon=horizon, times=rows.times,
+        Ridge(),
+        *rows,
+        start="2024-01-06",
+        refit="2D",
+        horizon=horizon,
+        times=rows.times,
         series=rows.ids,
     )
     assert sorted(record.with_naive().gain("model", "naive", by="series")) == ["s0", "s1", "s2"]

@@ -163,3 +163,13 @@ def test_gains_are_frozen_and_stored_whole():
     for edit in ({"value": 9.0}, {"lag": 1}, {"delta": 0.5}, {"gains": []}, {"format_version": 9}):
         with pytest.raises(ValueError, match=r"contradict|gains|upgrade"):
             Gain.from_dict(gain.to_dict() | edit)
+
+
+def test_steps_that_are_counted_take_no_further_forecasts():
+    def table(steps):
+        return {"ds": steps, "y": steps * 0.0, "model": steps * 0.0, "old": steps * 0.0 + 1}
+
+    record = TrackRecord(table(np.arange(100, 200)), horizon=1)
+    with pytest.raises(ValueError, match="100 of the new rows were issued before"):
+        record.append(table(np.arange(100)))
+    assert TrackRecord(table(np.arange(200)), horizon=1).n_steps == 200

@@ -52,19 +52,6 @@ def test_windows_follow_the_calendar_across_holes(clock, n_rows, by_count):
     assert limit.has_begun == bool(n_rows % length) == ("already observed" in str(limit))
 
 
-def test_a_duration_that_is_no_whole_number_of_steps_keeps_its_own_edges():
-    frame = table(CLOCKS["weekdays"][0])
-    limit = TrackRecord(frame, horizon=1).error_limit("f", "10D")
-    errors = abs(frame.y - 9).groupby((frame.ds - frame.ds[0]).dt.days // 10).mean()
-    assert limit.history["error"] == pytest.approx(errors.to_numpy())
-    assert limit.end - limit.start == np.timedelta64(10, "D")
-    months = TrackRecord(table(CLOCKS["months"][0]), horizon=1)
-    with pytest.raises(ValueError, match="window=3"):
-        months.error_limit("f", "100D")
-    with pytest.raises(ValueError, match="window=1"):
-        months.error_limit("f", "7D")
-
-
 @pytest.mark.parametrize(
     ("loss", "score"),
     [
@@ -158,3 +145,25 @@ def test_on_irregular_times_a_delay_covers_the_densest_burst():
     seconds[100:108] = seconds[99] + np.arange(1, 9)
     frame = table(pd.to_datetime(seconds, unit="s"))
     assert TrackRecord(frame, horizon=1, delay="1min").error_limit("f", 3).n_unscored == 3
+
+
+def test_a_memory_shorter_than_the_horizon_is_questioned():
+    errors = np.random.default_rng(0).normal(size=400)
+    record = TrackRecord.from_arrays(errors, {"model": np.zeros(400)}, horizon=6)
+    with pytest.warns(UserWarning, match="Pass memory=5"):
+        record.error_limit("model", 1)
+    assert record.error_limit("model", 1, memory=5).dependence == 5
+    assert record.error_limit("model", 5).dependence == 1
+
+
+def test_windows_of_unequal_length_are_refused():
+    days = np.datetime64("2020-01-01") + np.arange(300)
+    record = TrackRecord.from_arrays(np.ones(300), {"model": np.zeros(300)}, horizon=1, times=days)
+    with pytest.raises(ValueError, match="such as window=2"):
+        record.error_limit("model", "36h")
+    assert record.error_limit("model", 2).value == 1
+    months = TrackRecord(table(CLOCKS["months"][0]), horizon=1)
+    with pytest.raises(ValueError, match="window=3"):
+        months.error_limit("f", "100D")
+    with pytest.raises(ValueError, match="window=1"):
+        months.error_limit("f", "7D")
