@@ -11,9 +11,8 @@ import numpy as np
 
 from sklearn_stability._utils import FloatArray, compiled
 
-#: The most rows whose index fits in a score.
-MOST_ROWS = 4096
-_INDEX_BITS = MOST_ROWS - 1
+#: Enough for the largest working set.
+_INDEX_BITS = 2**12 - 1
 _STEPS_PER_CHECK = 48
 
 

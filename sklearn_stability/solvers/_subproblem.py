@@ -18,6 +18,14 @@ _PAIR_STEPS = 60
 _RELAXATION = 1.7
 _ADMM_STEPS = 200
 _NEWTON_STEPS = 150
+_CLEARLY_NEGATIVE = 1e-7
+
+
+def is_indefinite(block: FloatArray) -> bool:
+    """Tell whether `block` is clearly not positive semi-definite."""
+    size = len(block) * np.abs(block).max()
+    shifted = _shifted(block, _CLEARLY_NEGATIVE * size)
+    return bool(size and lapack.dpotrf(shifted, lower=1, overwrite_a=1, clean=0)[1])
 
 
 def make_convex(block: FloatArray) -> bool:
@@ -30,7 +38,7 @@ def make_convex(block: FloatArray) -> bool:
         return False
     lowest = linalg.eigvalsh(block, subset_by_index=(0, 0))[0]
     block.flat[:: len(block) + 1] -= min(lowest, 0)
-    return bool(lowest < -1e-7 * size)
+    return bool(lowest < -_CLEARLY_NEGATIVE * size)
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from sklearn_stability._utils import FloatArray, IntArray, progress_bar, spans, use_compiled
-from sklearn_stability.kernels import EPS, Gram
+from sklearn_stability.kernels import EPS, Gram, Kernel
 from sklearn_stability.solvers._box import Box
 from sklearn_stability.solvers._resources import Resources
 from sklearn_stability.solvers._solution import Solution
-from sklearn_stability.solvers._subproblem import Subproblem, make_convex
+from sklearn_stability.solvers._subproblem import Subproblem, is_indefinite, make_convex
 
 _SMALL_SET, _LARGE_SET = 384, 2560
 #: Compiled steps on this many rows are cheap enough to work on all of them at once.
@@ -45,6 +45,7 @@ def exact_svm(
     if EPS * np.abs(gram.diagonal()).max() * (box.high - box.low).max() > 1e-6:
         largest_set = min(largest_set, _SMALL_SET)
     limit = 100 + m // 5 * max(_SMALL_SET // largest_set, 1) if max_iter is None else max_iter
+    whole_set = min(largest_set, _WHOLE_SET)
     descent = _Descent(gram, y, box, largest_set)
     if start is not None:
         descent.coef = np.clip(start, box.low, box.high)
@@ -58,12 +59,12 @@ def exact_svm(
             converged = gap <= tol * objective
             setbacks += best is not None and not gap < best[0] / 2
             descent.rough &= not setbacks
+            descent.by_pairs &= not setbacks
             if best is None or gap < best[0] or converged or descent.steps == max_iter:
                 best = gap, descent.coef.copy(), fitted
             if converged or setbacks >= _PATIENCE or not descent.can_go_on(limit):
                 break
-            if descent.by_pairs and m <= min(largest_set, _WHOLE_SET):
-                descent.solve_whole(tol)
+            if descent.by_pairs and m <= whole_set and descent.solve_whole(gap, objective, tol):
                 bar.update()
                 continue
             # Aim a little lower, to leave room for the rounding in the running residuals.
@@ -76,6 +77,12 @@ def exact_svm(
     return Solution(
         coef, fitted, np.array([gap]), descent.steps, converged, "working_sets", descent.indefinite
     )
+
+
+def _is_convex(kernel: Kernel) -> bool:
+    if kernel.name in ("poly", "polynomial"):
+        return kernel.coef0 >= 0 and kernel.degree % 1 == 0
+    return kernel.name in _ALWAYS_CONVEX
 
 
 class _Descent:
@@ -108,19 +115,19 @@ class _Descent:
         is_stuck = self.failures_in_a_row >= _PATIENCE or self.failures >= _MAX_FAILURES
         return self.steps < limit and not is_stuck
 
-    def solve_whole(self, tol: float) -> None:
-        """Try to finish in one working set of all the rows. The residuals are left out of date."""
-        problem = Subproblem(
-            self._block(np.arange(len(self.y)), self.rough), self.box, self.coef, self.residual
-        )
+    def solve_whole(self, gap: float, objective: float, tol: float) -> bool:
+        """Work on all rows at once, and tell if that helped. If so, the residuals are outdated."""
+        block = self._block(np.arange(len(self.y)), self.rough)
+        problem = Subproblem(block, self.box, self.coef, self.residual)
         # The dual's value is below the final objective, so a gap relative to it is small enough.
-        gap, objective = self.measure()
         share = tol / 2
-        coef = problem.by_pairs(share * (objective - gap), enough=gap / 2, share=share)
+        enough = max(gap / 4, 0.9 * tol * objective)
+        coef = problem.by_pairs(share * (objective - gap), enough, share)
         self.by_pairs = coef is not None
         if coef is not None:
             self.coef = coef
             self.steps += 1
+        return self.by_pairs
 
     def sweep(self, allowed_gap: float, limit: int, shrinking: bool) -> None:
         """Work on the rows that are in play, then bring the others' residuals up to date."""
@@ -198,8 +205,9 @@ class _Descent:
     def _block(self, rows: IntArray, rough: bool) -> FloatArray:
         block = np.empty((len(rows), len(rows)), np.float32 if rough else np.float64)
         self.gram.columns(rows, rough=rough).block(rows, out=block)
-        if self.gram.kernel.name not in _ALWAYS_CONVEX:
-            self.indefinite |= make_convex(block)
+        if not _is_convex(self.gram.kernel):
+            # Steps on pairs descend whatever the curvature. The other methods need a convex block.
+            self.indefinite |= is_indefinite(block) if self.by_pairs else make_convex(block)
         return block
 
     def _update(self, targets: IntArray, rows: IntArray, change: FloatArray) -> None:
