@@ -120,6 +120,21 @@ def svr(workload):
             }
 
 
+def small(workload):
+    for n_rows in 300, 1000:
+        X, y = load(workload, n_rows)
+        for epsilon in jobs.EPSILON, 0.1, None:
+            for C, ours, peer in run(jobs.small_fits, X, y, epsilon):
+                yield {
+                    "model": "SVC" if epsilon is None else f"SVR, ε = {epsilon}",
+                    "rows": n_rows,
+                    "C": C,
+                    "ours, ms": 1000 * ours.seconds,
+                    "scikit-learn, ms": 1000 * peer.seconds,
+                    "speed-up": peer.seconds / ours.seconds,
+                }
+
+
 def predict(workload):
     X, y = load(workload, 40_000)
     data = X[:20_000], y[:20_000], X[20_000:]
@@ -179,6 +194,7 @@ TABLES = {
         whole_series,
         search,
         svr,
+        small,
         predict,
         nystrom,
         certificate,

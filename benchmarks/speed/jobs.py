@@ -123,6 +123,24 @@ def svr_fit(library, X, y, C, tol=None):
     return figures
 
 
+def small_fits(X, y, epsilon):
+    """Return each C, with our figures and scikit-learn's. An `epsilon` of None means SVC."""
+    from sklearn.svm import SVC, SVR
+
+    from sklearn_stability import CertifiedSVC, CertifiedSVR
+
+    if epsilon is None:
+        models, y = (CertifiedSVC(**RBF), SVC(**RBF)), y > np.median(y)
+    else:
+        models = CertifiedSVR(epsilon=epsilon, **OURS), SVR(epsilon=epsilon, **RBF)
+
+    def figures(model, C):
+        model.set_params(C=C).fit(X, y)  # loads the compiled code
+        return measure(lambda: model.fit(X, y), repeats=10)[1]
+
+    return [(C, *(figures(model, C) for model in models)) for C in (0.1, 1, 10)]
+
+
 def relative_gap(model, X, y, C, penalised_intercept):
     """Return an SVR's duality gap over its objective, from its coefficients and scikit-learn."""
     from sklearn.metrics.pairwise import rbf_kernel

@@ -3,6 +3,7 @@
 These estimates affect only accuracy. A certificate is valid for any centre from `_centres`.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -111,7 +112,7 @@ class _Pull:
             def shift(variances: FloatArray) -> float:
                 # The part of a constant that the other rows do not make up for at each row.
                 missed = coef * variances
-                return abs(step) * float(weights @ missed**2 / weights.sum()) ** 0.5 / error
+                return abs(step) * math.sqrt(weights @ missed**2 / weights.sum()) / error
 
             # A row's variance given the earlier rows is at least that given all the others.
             if (at_most := shift(factor.diagonal() ** 2)) <= negligible:

@@ -40,6 +40,8 @@ def descend_by_pairs(
         diagonal[row] = block[row, row]
         lowest[row], highest[row] = _optimal_residuals(coef[row], low[row], high[row], epsilon)
     numbers = np.zeros(4, block.dtype)  # scalars read from here keep the loops in that type
+    # Smaller steps would move the coefficients, but be rounded out of residuals near ±epsilon.
+    resolution = 4 * np.finfo(residual.dtype).eps * epsilon
     first = second = 0
     for step in range(most_steps):
         first = _move(block, first, second, numbers, residual, lowest, highest)
@@ -48,7 +50,7 @@ def descend_by_pairs(
         rises = residual[first] > highest[first]
         sign, own, ends = (1.0, highest, lowest) if rises else (-1.0, lowest, highest)
         slope = sign * (residual[first] - own[first])
-        if not slope > 0:
+        if not slope > resolution:
             return
         numbers[2], numbers[3] = sign * slope, 1 / (sign * slope)
         second = _partner(block, first, numbers, diagonal, residual, ends)

@@ -50,7 +50,7 @@ def uneven(*ends):
 
 
 VOTE = CertifiedClassifier(LogisticRegression(), cv=3)
-STOPPED = CertifiedSVR(lam=10.0, epsilon=0.0, max_iter=1, **KERNEL)
+STOPPED = CertifiedSVR(lam=10.0, epsilon=0.0, max_iter=0, **KERNEL)
 OVERFLOWING = changed(RIDGE, kernel="poly", x_norm_max=1e60)
 CASES = {
     "deviation": ({}, "more rows, or with shorter", [{"n": 2400}, {"mixing": IID()}]),
