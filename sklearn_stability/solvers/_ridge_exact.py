@@ -134,9 +134,9 @@ class _System:
     def _worth_iterating(self, rank: int) -> tuple[IntArray, int]:
         """Return the columns that should iterate faster than they factorise, and a step limit."""
         m, columns = self.gram.n_rows, np.flatnonzero(self.alphas)
-        # Costs are counted in steps: a factorisation takes m/80, and the preconditioner about 25.
+        # Costs are counted in steps: a factorisation takes m/80, and the preconditioner about 18.
         n_penalties = self._count_penalties(columns)
-        affordable = min(n_penalties, 3) * m // 80 - 25
+        affordable = min(n_penalties, 3) * m // 80 - 18
         if affordable < 10 or rank < 32:
             return columns[:0], 0
         with serial_blas():

@@ -53,14 +53,12 @@ class Triangle:
     def kernel_dot(self, coef: FloatArray) -> FloatArray:
         """Return K @ coef, without S, for `coef` of shape (m, k)."""
         self._fill()
-        product = np.zeros(coef.shape)
-        threaded = self.gram.threaded or self.is_whole
-        share = partial(self._share, coef)
-        if coef.shape[1] <= 2 and use_compiled():
-            share = partial(self._compiled_share, coef, np.ascontiguousarray(coef.T))
-        for part in map_threads(share, range(len(self.spans))[::-1], threaded=threaded):
-            product[: len(part)] += part
-        return product
+        # Few tasks of nearly equal size. Their number is fixed, so sums do not depend on threads.
+        last, count = len(self.spans) - 1, 2 * (len(self.spans) // 12 + 1)
+        tasks = [range(last - start, -1, -count) for start in range(min(count, last + 1))]
+        shares = partial(self._shares, coef, coef.shape[1] <= 2 and use_compiled())
+        parts = map_threads(shares, tasks, threaded=self.gram.threaded or self.is_whole)
+        return sum(parts, np.zeros(coef.shape))
 
     def dot(self, vectors: FloatArray) -> FloatArray:
         """Return S·K·S @ vectors."""
@@ -135,6 +133,19 @@ class Triangle:
         span = self.spans[index]
         self.gram.columns(span).block(slice(span.stop), out=self.panels[index])
 
+    def _shares(self, coef: FloatArray, is_compiled: bool, indices: range) -> FloatArray:
+        """Return what some panels and their mirror images add to the product."""
+        product = np.zeros(coef.shape, order="F")
+        vectors = np.ascontiguousarray(coef.T)
+        # With one vector, the compiled loop's second sum goes unused. Memory sets its pace.
+        sums = product[:, 0], product[:, 1] if len(vectors) > 1 else np.zeros(len(coef))
+        for index in indices:
+            if is_compiled and index < len(self.panels):
+                _add_both_ways(self.panels[index], vectors[0], vectors[-1], *sums)
+            else:
+                product[: self.spans[index].stop] += self._share(coef, index)
+        return product
+
     def _share(self, coef: FloatArray, index: int) -> FloatArray:
         """Return what one panel and its mirror image add to the product."""
         span = self.spans[index]
@@ -151,28 +162,18 @@ class Triangle:
             part[span] += times(panel[rows].T, coef[rows])
         return part
 
-    def _compiled_share(self, coef: FloatArray, vectors: FloatArray, index: int) -> FloatArray:
-        """Do the same for one or two `vectors`, the rows of coef.T, reading each entry once."""
-        if index >= len(self.panels):
-            return self._share(coef, index)
-        span, panel = self.spans[index], self.panels[index]
-        first, second = np.zeros(span.stop), np.zeros(span.stop)
-        _both_ways(panel[: span.start], vectors[0], vectors[-1], first, second)
-        part = np.array([first, second][: len(vectors)]).T
-        part[span] += times(panel[span], coef[span])
-        return part
-
 
 @compiled_sum
-def _both_ways(
-    above: FloatArray, u: FloatArray, v: FloatArray, for_u: FloatArray, for_v: FloatArray
+def _add_both_ways(
+    panel: FloatArray, u: FloatArray, v: FloatArray, for_u: FloatArray, for_v: FloatArray
 ) -> None:
-    """Write what the rows above a panel's corner add to K @ u and K @ v. They come in fours."""
-    start, width = above.shape
+    """Add a panel's share of K @ u and K @ v, reading each entry from memory once."""
+    stop, width = panel.shape
+    start = stop - width  # where the square corner starts: a multiple of _WIDTH, so of 4
     own_u, own_v = u[start : start + width], v[start : start + width]
     mirror_u, mirror_v = for_u[start:], for_v[start:]
     for i in range(0, start, 4):
-        a, b, c, d = above[i], above[i + 1], above[i + 2], above[i + 3]
+        a, b, c, d = panel[i], panel[i + 1], panel[i + 2], panel[i + 3]
         au = bu = cu = du = av = bv = cv = dv = 0.0
         for j in range(width):
             s, t = own_u[j], own_v[j]
@@ -184,8 +185,15 @@ def _both_ways(
             p, q, r, s = a[j], b[j], c[j], d[j]
             mirror_u[j] += p * ua + q * ub + r * uc + s * ud
             mirror_v[j] += p * va + q * vb + r * vc + s * vd
-        for_u[i], for_u[i + 1], for_u[i + 2], for_u[i + 3] = au, bu, cu, du
-        for_v[i], for_v[i + 1], for_v[i + 2], for_v[i + 3] = av, bv, cv, dv
+        for k, (with_u, with_v) in enumerate(((au, av), (bu, bv), (cu, cv), (du, dv))):
+            for_u[i + k] += with_u
+            for_v[i + k] += with_v
+    for i in range(start, stop):
+        a, au, av = panel[i], 0.0, 0.0
+        for j in range(width):
+            au, av = au + a[j] * own_u[j], av + a[j] * own_v[j]
+        for_u[i] += au
+        for_v[i] += av
 
 
 def _divide(block: FloatArray, upper: FloatArray, transposed: bool) -> None:

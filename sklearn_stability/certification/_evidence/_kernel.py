@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn_stability._utils import FloatArray, IntArray
+from sklearn_stability._utils import FloatArray, IntArray, serial_blas
 from sklearn_stability.bounds import StabilityConstants
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._kernel_fit import KernelFit
@@ -76,7 +76,14 @@ class KernelEvidence(Evidence):
     def axes(self, rows: IntArray) -> PrincipalAxes:
         """Return the directions in which `whole_kernel` varies most over some of the rows."""
         gram = Gram(self.whole_kernel, self.fit.X)
-        return PrincipalAxes(gram if len(rows) == self.n_rows else gram.subset(rows))
+        # NumPy and SciPy each have a BLAS, whose threads would fight over these small matrices.
+        with serial_blas():
+            if len(rows) < self.n_rows:
+                return PrincipalAxes(gram.subset(rows))
+            if "axes" not in self.cache:
+                self.cache["axes"] = PrincipalAxes(gram)
+        axes: PrincipalAxes = self.cache["axes"]
+        return axes
 
     @abstractmethod
     def losses_of(self, loss: Loss, output: int, values: FloatArray, rows: Any) -> FloatArray:
