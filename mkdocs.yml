@@ -3,13 +3,14 @@ site_description: Proven bounds on a model's future error when the rows are a de
 theme:
   name: material
   font: false
-  features: [navigation.sections, content.code.copy]
+  features: [navigation.sections, navigation.tabs, content.code.copy]
 validation:
   omitted_files: warn
   unrecognized_links: warn
   anchors: warn
 markdown_extensions:
   - tables
+  - def_list
   - pymdownx.superfences
   - toc: {permalink: true}
 plugins:
@@ -20,37 +21,41 @@ plugins:
           options:
             docstring_style: numpy
             docstring_section_style: list
-            heading_level: 3
+            heading_level: 2
             show_root_heading: true
             show_root_full_path: false
             show_source: false
             merge_init_into_class: true
             separate_signature: true
+            filters: ["!^_"]
+            inherited_members: [fit, fold_table, residual_dependence]
 nav:
-  - Getting started: index.md
+  - Start:
+      - index.md
+      - glossary.md
   - Guide:
-      - records.md
-      - record-inputs.md
-      - walk-forward.md
-      - other-tools.md
-      - mixing.md
-      - certificates.md
-      - losses.md
-      - what-voids.md
-      - estimators.md
-      - time.md
-      - model-selection.md
-      - scaling.md
-      - diagnostics.md
-      - plots.md
-      - report.md
-      - measured-stability.md
-      - storage.md
-  - Figures:
+      - Prepare the data:
+          - time.md
+          - losses.md
+      - Judge forecasts:
+          - records.md
+          - record-inputs.md
+          - walk-forward.md
+      - Certify a model:
+          - certificates.md
+          - mixing.md
+          - estimators.md
+          - model-selection.md
+          - what-voids.md
+          - diagnostics.md
+      - Present and deploy:
+          - report.md
+          - plots.md
+          - scaling.md
+          - storage.md
+  - Measurements:
       - tightness.md
-      - record-figures.md
       - coverage.md
-      - backtest.md
       - speed.md
   - Proofs:
       - proofs/setting.md
@@ -69,5 +74,14 @@ nav:
       - proofs/perceptron.md
       - papers.md
       - errata.md
-  - api.md
+  - API:
+      - api/records.md
+      - api/models.md
+      - api/certificates.md
+      - api/rows.md
+      - api/mixing.md
+      - api/losses.md
+      - api/diagnostics.md
+      - api/report.md
+      - api/bounds.md
   - contributing.md
