@@ -48,6 +48,9 @@ class Preconditioner:
             if not added:
                 break
             done += added
+            # Rounds grow dear, and with so little left over, two or three steps are enough.
+            if done >= 512 and self._left_over.sum() < 1e-3 * alphas.min():
+                break
         factor = self._factor = self._factor[:, :done]
         inner = np.zeros((done, done))
         for part in map_threads(lambda rows: factor[rows].T @ factor[rows], self._chunks):

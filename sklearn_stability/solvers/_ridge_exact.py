@@ -149,17 +149,17 @@ class _System:
     def _stream(self, columns: IntArray) -> None:
         """Iterate on a triangle that is partly recomputed. No other route fits in memory."""
         m = self.gram.n_rows
-        # The less of the triangle could be stored, the better memory is spent on saving steps.
-        rank = max(self._rank(self.room * (0.5 if m * m < 8 * self.room else 0.9)), 1)
+        # Storing a sliver of the triangle saves next to nothing; a higher rank saves whole steps.
+        stores = m * m < 16 * self.room
+        rank = max(self._rank(self.room / 2 if stores else self.room), 1)
         if not self._needs_few_passes(rank):
             self.resources.require_exact(m)
         if self.alphas.min() == 0:
             self.resources.require(
                 triangle_floats(m) + _VECTORS * self.y.size, "An exact fit at alpha=0"
             )
-        triangle = Triangle(
-            self.gram, self.scale[:, 0], self.room - _preconditioner_floats(m, rank)
-        )
+        floats = self.room - _preconditioner_floats(m, rank) if stores else 0
+        triangle = Triangle(self.gram, self.scale[:, 0], floats)
         unsolved = self._iterate(triangle, columns, rank, int(min(2 * _STREAMED_WORK / m**2, 2000)))
         if self.singular.any():
             job = f"The kernel matrix is indefinite, so an exact fit of {m:,} rows"

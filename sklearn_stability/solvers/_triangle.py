@@ -8,15 +8,17 @@ from scipy.linalg import blas, lapack
 
 from sklearn_stability._utils import (
     FloatArray,
-    compiled_sum,
     map_threads,
     serial_blas,
     spans,
     use_compiled,
 )
 from sklearn_stability.kernels import EPS, TILE, Gram
+from sklearn_stability.solvers._mirrored import add_mirrored
 
 _WIDTH = 256
+#: Rows of a panel that are handled at a time, so that they stay in cache.
+_HEIGHT = 4 * TILE // _WIDTH
 
 
 def triangle_floats(n_rows: int) -> int:
@@ -135,16 +137,23 @@ class Triangle:
 
     def _shares(self, coef: FloatArray, is_compiled: bool, indices: range) -> FloatArray:
         """Return what some panels and their mirror images add to the product."""
-        product = np.zeros(coef.shape, order="F")
-        vectors = np.ascontiguousarray(coef.T)
-        # With one vector, the compiled loop's second sum goes unused. Memory sets its pace.
-        sums = product[:, 0], product[:, 1] if len(vectors) > 1 else np.zeros(len(coef))
+        m, n_vectors = coef.shape
+        # A single vector is doubled, at no cost: memory sets the pace of the compiled loop.
+        vectors = np.array([coef[:, 0], coef[:, -1]])
+        sums = np.zeros((max(n_vectors, 2), m))
         for index in indices:
+            span = self.spans[index]
             if is_compiled and index < len(self.panels):
-                _add_both_ways(self.panels[index], vectors[0], vectors[-1], *sums)
+                add_mirrored(self.panels[index], 0, span.start, vectors, sums)
+            elif is_compiled and n_vectors == 2:
+                columns = self.gram.columns(span)
+                tile = np.empty((min(_HEIGHT, span.stop), span.stop - span.start))
+                for rows in spans(span.stop, _HEIGHT):
+                    block = columns.block(rows, out=tile[: rows.stop - rows.start])
+                    add_mirrored(block, rows.start, span.start, vectors, sums)
             else:
-                product[: self.spans[index].stop] += self._share(coef, index)
-        return product
+                sums[:n_vectors, : span.stop] += self._share(coef, index).T
+        return sums[:n_vectors].T
 
     def _share(self, coef: FloatArray, index: int) -> FloatArray:
         """Return what one panel and its mirror image add to the product."""
@@ -157,43 +166,10 @@ class Triangle:
         part = np.empty((span.stop, coef.shape[1]))
         part[span] = times(panel[span], coef[span])
         # Piece by piece, so that the second product reads from cache.
-        for rows in spans(span.start, 4 * TILE // _WIDTH):
+        for rows in spans(span.start, _HEIGHT):
             part[rows] = times(panel[rows], coef[span])
             part[span] += times(panel[rows].T, coef[rows])
         return part
-
-
-@compiled_sum
-def _add_both_ways(
-    panel: FloatArray, u: FloatArray, v: FloatArray, for_u: FloatArray, for_v: FloatArray
-) -> None:
-    """Add a panel's share of K @ u and K @ v, reading each entry from memory once."""
-    stop, width = panel.shape
-    start = stop - width  # where the square corner starts: a multiple of _WIDTH, so of 4
-    own_u, own_v = u[start : start + width], v[start : start + width]
-    mirror_u, mirror_v = for_u[start:], for_v[start:]
-    for i in range(0, start, 4):
-        a, b, c, d = panel[i], panel[i + 1], panel[i + 2], panel[i + 3]
-        au = bu = cu = du = av = bv = cv = dv = 0.0
-        for j in range(width):
-            s, t = own_u[j], own_v[j]
-            au, bu, cu, du = au + a[j] * s, bu + b[j] * s, cu + c[j] * s, du + d[j] * s
-            av, bv, cv, dv = av + a[j] * t, bv + b[j] * t, cv + c[j] * t, dv + d[j] * t
-        ua, ub, uc, ud = u[i], u[i + 1], u[i + 2], u[i + 3]
-        va, vb, vc, vd = v[i], v[i + 1], v[i + 2], v[i + 3]
-        for j in range(width):
-            p, q, r, s = a[j], b[j], c[j], d[j]
-            mirror_u[j] += p * ua + q * ub + r * uc + s * ud
-            mirror_v[j] += p * va + q * vb + r * vc + s * vd
-        for k, (with_u, with_v) in enumerate(((au, av), (bu, bv), (cu, cv), (du, dv))):
-            for_u[i + k] += with_u
-            for_v[i + k] += with_v
-    for i in range(start, stop):
-        a, au, av = panel[i], 0.0, 0.0
-        for j in range(width):
-            au, av = au + a[j] * own_u[j], av + a[j] * own_v[j]
-        for_u[i] += au
-        for_v[i] += av
 
 
 def _divide(block: FloatArray, upper: FloatArray, transposed: bool) -> None:

@@ -107,7 +107,7 @@ def test_a_fit_far_beyond_the_budget_runs_only_if_it_needs_few_passes(monkeypatc
 
 @pytest.mark.parametrize("switch", ["0", "1"])
 @pytest.mark.parametrize("n_vectors", [1, 2, 3])
-@pytest.mark.parametrize(("n", "floats"), [(3, 1e6), (771, 1e6), (771, 2e5)])
+@pytest.mark.parametrize(("n", "floats"), [(3, 1e6), (771, 1e6), (1301, 2e5)])
 def test_products_with_a_triangle(n, floats, n_vectors, switch, monkeypatch):
     monkeypatch.setenv("SKLEARN_STABILITY_COMPILED", switch)
     X, _, scale = problem(n)
