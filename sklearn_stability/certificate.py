@@ -143,8 +143,15 @@ class Certificate:
         if period := self.parameters.get("period"):
             law = f"the series is periodic with a period of {period:,} steps"
             rows += ", averaged over a whole period with every step weighted alike,"
-            if horizon is not None:
-                rows = f"over the next {horizon:,} steps, recorded or not,"
+        n_series = self.parameters.get("n_series", 1)
+        if horizon is not None and (period or n_series > 1):
+            rows = f"over the next {horizon // n_series:,} steps, recorded or not,"
+        if n_series > 1:
+            law = law.replace("the series is", "the series together are")
+            rows = (
+                f"{rows.rstrip(',')}, averaged over the {n_series:,} series that it was fitted on "
+                "with each weighted alike,"
+            )
         units = {0: "", 1: " (in the target's units)", 2: " (in the target's units, squared)"}
         unit = units.get(self.parameters["loss_degree"], "")
         subject = f"this model's expected {self.parameters['loss_label']}"

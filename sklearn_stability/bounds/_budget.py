@@ -17,7 +17,7 @@ from sklearn_stability._utils import (
 )
 from sklearn_stability.bounds._grids import lag_grid
 from sklearn_stability.bounds._result import Bound
-from sklearn_stability.mixing import Mixing, check_mixing
+from sklearn_stability.mixing import Mixing, check_mixing, split_panel
 
 
 @dataclass
@@ -50,6 +50,12 @@ class Budget:
         if horizon is not None:
             horizon = check_horizon(horizon)
             if horizon % mixing.period:
+                if (n_series := split_panel(mixing)[1]) > 1:
+                    raise ValueError(
+                        f"A window must hold all {n_series:,} series for whole periods, so a "
+                        f"multiple of {mixing.period:,} rows, got {horizon:,}. Use "
+                        f"{horizon + -horizon % mixing.period:,}, or give a duration."
+                    )
                 raise ValueError(
                     f"With a period of {mixing.period:,} steps, window must be a whole number of "
                     f"periods, got {horizon:,} rows. Use {horizon + -horizon % mixing.period:,}."

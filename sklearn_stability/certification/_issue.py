@@ -124,8 +124,8 @@ def issue(
     """Return the certificate of a fit. With `growth` above 1 it is a projection, and no proof."""
     deployment = deployment or Deployment()
     clock = evidence.clock or deployment.clock
-    request = request.in_steps(clock)
-    check_panel(request.mixing, clock)
+    asked, request = request.mixing, request.in_steps(clock)
+    check_panel(asked, request.mixing, clock)
     setting = deployment.early_rows, _phases(evidence, request.mixing, clock)
     loss, output_losses, scales = _losses(evidence, request.loss, deployment)
     cap = float(np.mean(scales * [evidence.cap(item) for item in output_losses]))

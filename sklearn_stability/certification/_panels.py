@@ -4,28 +4,43 @@ import warnings
 
 from sklearn_stability.certificate import Assumption
 from sklearn_stability.exceptions import CertificateError, CertificateWarning
-from sklearn_stability.mixing import DerivedMixing, Mixing, PanelMixing, split_panel
+from sklearn_stability.mixing import DerivedMixing, Mixing, PanelMixing, is_windowed, split_panel
 from sklearn_stability.timeseries import Clock
 
 
-def check_panel(mixing: Mixing, clock: Clock | None) -> None:
-    """Refuse a panel's rate if the series cannot be told apart. Warn if a rate counts rows."""
-    n_series, has_ids = split_panel(mixing)[1], clock is not None and clock.ids is not None
-    if n_series > 1 and not has_ids and (clock is not None or _is_ragged(mixing)):
+def check_panel(asked: Mixing, counted: Mixing, clock: Clock | None) -> None:
+    """Refuse a panel's rate if the series cannot be told apart, and warn of likely mistakes.
+
+    `counted` is the rate that the user `asked` for, as it was put on the clock.
+    """
+    n_asked, n_series = split_panel(asked)[1], split_panel(counted)[1]
+    has_ids = clock is not None and clock.ids is not None
+    if n_series > 1 and not has_ids and (clock is not None or _is_ragged(counted)):
         raise CertificateError(
-            f"mixing is for {n_series:,} series, but the model was fitted on rows that do not say "
-            "which series they are from. Give X a pandas index of id and time, or fit a "
+            f"mixing is for {n_series:,} series, but the rows that the model was fitted on do not "
+            "show several series at once. Give X and y a pandas index of id and time, or fit a "
             "CertifiedRegressor or CertifiedClassifier with groups=rows.groups, where rows is the "
-            "result of make_lagged. For a single series, use mixing.windowed(lags, horizon)."
+            "result of make_lagged. If the model was fitted on one series, build its rows alone."
         )
-    if clock is not None and has_ids and n_series == 1:
-        warnings.warn(
-            f"The rows are {clock.n_series:,} series, and {mixing!r} counts rows, not time steps. "
-            "To declare the rate in time steps, use rows.rate(mixing) on the result of "
-            "make_lagged, or mixing.windowed(lags, horizon), or a duration.",
-            CertificateWarning,
-            stacklevel=4,
+    doubt = ""
+    if n_asked > n_series:
+        doubt = (
+            f"mixing is for {n_asked:,} series, but the model was fitted on {n_series:,} of them. "
+            "The bound says nothing of the others."
         )
+    elif n_series == 1 and (has_ids or (is_windowed(counted) and _shares_times(clock))):
+        doubt = (
+            f"The rows seem to be several series, and {counted!r} counts rows, not time steps. To "
+            "count time steps, take the rate from rows.rate(mixing), where rows is the result of "
+            "make_lagged, or declare it with a duration."
+        )
+    if doubt:
+        warnings.warn(doubt, CertificateWarning, stacklevel=4)
+
+
+def _shares_times(clock: Clock | None) -> bool:
+    times = None if clock is None else clock.times
+    return times is not None and bool((times[1:] == times[:-1]).any())
 
 
 def with_shared_times(assumptions: tuple[Assumption, ...], mixing: Mixing) -> list[Assumption]:

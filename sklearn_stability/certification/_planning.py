@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sklearn_stability._compat import stored
@@ -107,6 +108,8 @@ class MixingMargin:
     limit: float
     status: str
     overlap: int = 0
+    #: Whether distances count the time steps of a panel, rather than rows.
+    in_steps: bool = False
 
     def __str__(self) -> str:
         return _OPENINGS[self.status] + self._answer()
@@ -115,10 +118,11 @@ class MixingMargin:
         return printable_repr(self)
 
     def _answer(self) -> str:
+        apart = "time steps apart" if self.in_steps else "apart"
         if self.max_dependence is None and self.overlap:
             return (
                 f"These lags make it impossible to stay within {self.limit:g}: rows up to "
-                f"{self.overlap:,} apart share values, and the bound would be higher even if the "
+                f"{self.overlap:,} {apart} share values, and the bound would be higher even if the "
                 "series itself were independent."
             )
         if self.max_dependence is None:
@@ -127,7 +131,7 @@ class MixingMargin:
             return f"The bound stays within {self.limit:g} at any rate, so it tests nothing."
         text = (
             f"The bound stays within {self.limit:g} if rows more than {self.max_dependence:,} "
-            "apart are independent"
+            f"{apart} are independent"
         )
         if self.slowdown is None:
             return f"{text}."
@@ -210,7 +214,8 @@ def slowest_mixing(
     request = _request(delta, mixing, options)
     model = unwrap(estimator, request.loss)
     declared = rate_in_steps(mixing, model.clock)
-    mixing = split_panel(declared)[0]  # the answer is in time steps, as the question was
+    mixing, n_series = split_panel(declared)  # the answer is in time steps, as the question was
+    margin = partial(MixingMargin, in_steps=n_series > 1)
 
     def passes(rate: Mixing) -> bool:
         rate = rate if rate.period == mixing.period else rate.periodic(mixing.period)
@@ -222,13 +227,13 @@ def slowest_mixing(
 
     def answer(factor: float, step: int) -> MixingMargin:
         rate = declared.slowed(2 ** (step / _STEPS))
-        return MixingMargin(factor, rate, longest, limit, status, overlap)
+        return margin(factor, rate, longest, limit, status, overlap)
 
     overlap = max(split_windows(mixing)[1], _longest_named_lag(model.whole))
     status = model.certificate(request).status
     if not passes(MDependent(overlap)):
         lags_to_blame = overlap > 0 and passes(MDependent(0))
-        return MixingMargin(None, None, None, limit, status, overlap if lags_to_blame else 0)
+        return margin(None, None, None, limit, status, overlap if lags_to_blame else 0)
     longest = _last(lambda k: passes(MDependent(k)), overlap, model.evidence.n_rows + 1)
     if passes(slowed(_SLOWEST * _STEPS)):
         return answer(math.inf, _SLOWEST * _STEPS)
@@ -238,7 +243,7 @@ def slowest_mixing(
         # No faster series makes rows that share values any less dependent.
         if slowed(step).beta(overlap) >= mixing.beta(overlap):
             return answer(2 ** (step / _STEPS), step)
-    return MixingMargin(None, None, longest, limit, status, overlap)
+    return margin(None, None, longest, limit, status, overlap)
 
 
 def _request(delta: float, mixing: Mixing, options: dict[str, Any]) -> Request:

@@ -259,6 +259,10 @@ def _replay(
         raise ValueError(f"In the window from {start}, {conflict} Widen y_range, or clip y.")
     losses = row_losses(loss, predictions, targets)
     error, cap = float(losses.mean()), before_root(certificate).cap
+    if clock.ids is not None and "n_series" in certificate.parameters:
+        # The bound weighs the series alike, however many rows each has.
+        series = np.unique(clock.ids[fold.test], return_inverse=True)[1]
+        error = float(np.mean(np.bincount(series, losses) / np.bincount(series)))
     spread = standard_error(losses, request.mixing, cap, clock.take(fold.test))
     if isinstance(loss, RootMeanSquaredError):  # a clear breach stays that of the squared error
         error, lowest = math.sqrt(error), math.sqrt(max(error - 2 * spread, 0.0))

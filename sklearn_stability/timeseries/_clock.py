@@ -1,5 +1,6 @@
 """The times of some rows, and their places on a regular grid if they have one."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,9 +44,15 @@ class Clock:
         check_time_order(values)
         local = as_times(source, "times", local=True)
         is_new = np.append(True, values[1:] != values[:-1])
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # its doubts are about building lags
+            ids = ids_of_rows(n_rows, times, *containers)
         if is_new.all():
+            # Ids are numbered as they appear, so a fall means that the series take turns.
+            if ids is not None and np.any(ids[1:] < ids[:-1]):
+                return cls(values, positions, None, ids, int(ids.max()) + 1)
             return cls._of_one_series(values, local, source)
-        instants, ids = np.cumsum(is_new) - 1, ids_of_rows(n_rows, times, *containers)
+        instants = np.cumsum(is_new) - 1
         if ids is None:
             return cls(values, positions)
         n_series = int(ids.max()) + 1

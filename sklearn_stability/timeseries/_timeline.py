@@ -21,7 +21,7 @@ from sklearn_stability.timeseries._order import (
     read_times,
     warn_of_disorder,
 )
-from sklearn_stability.timeseries._rates import has_durations, rate_in_steps
+from sklearn_stability.timeseries._rates import counts_time_steps, rate_in_steps
 from sklearn_stability.timeseries._times import Times
 
 
@@ -73,7 +73,7 @@ class Timeline:
 
     def rate_in_rows(self, mixing: Mixing) -> Mixing:
         """Return the rate of these rows, with durations and the time steps of a panel counted."""
-        if not has_durations(mixing) and self.n_instants == self.n_rows:
+        if not counts_time_steps(mixing):
             return mixing
         clock = None if self.times is None else Clock.read(self.n_rows, *self._sources)
         return rate_in_steps(mixing, clock)

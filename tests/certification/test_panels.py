@@ -218,3 +218,38 @@ def test_walk_forward_takes_the_rows_of_a_panel(convert, horizon):
         series=rows.ids,
     )
     assert sorted(record.with_naive().gain("model", "naive", by="series")) == ["s0", "s1", "s2"]
+
+
+def test_series_that_take_turns_are_still_a_panel():
+    table = long_table(np.tile(np.random.default_rng(0).uniform(size=(400, 1)), 10))
+    staggered = table.assign(time=table["time"] + pd.to_timedelta(table.index % 10, unit="s"))
+    aligned, rows = (make_lagged(item, 1, times="time", ids="shop") for item in (table, staggered))
+    expected = fit(aligned).generalization_bound(0.05, aligned.rate(IID()))
+    by_index = CertifiedRegressor(ZERO, y_range=(0, 1)).fit(*rows)
+    for rate in (IID().windowed(1), rows.rate(IID())):
+        assert by_index.generalization_bound(0.05, rate) == pytest.approx(expected, rel=0.01)
+        assert min(GapKFold(mixing=rate).fold_table(rows.X)["lag"]) == 20
+
+
+def test_a_windowed_rate_without_ids_and_a_missing_series_are_questioned():
+    rows = rows_of(three_levels())
+    model = CertifiedRegressor(ZERO, y_range=(0, 1))
+    model.fit(rows.X.to_numpy(), rows.y.to_numpy(), groups=rows.times)
+    with pytest.warns(CertificateWarning, match="counts rows, not time steps"):
+        certify(model, 0.05, IID().windowed(1))
+    model.fit(rows.X.drop("s2"), rows.y.drop("s2"))
+    with pytest.warns(CertificateWarning, match="says nothing of the others"):
+        assert "the 2 series that it was fitted on" in certify(model, 0.05, rows.rate(IID())).claim
+
+
+def test_the_claim_and_the_back_test_weigh_the_series_alike():
+    values = np.tile([0.0, 1.0], (4800, 1))
+    values[np.arange(4800) % 24 >= 10, 0] = np.nan
+    rows = rows_of(values)
+    model, rate = fit(rows), rows.rate(IID())
+    claim = certify(model, 0.05, rate, window="1D").claim
+    assert "next 24 steps, recorded or not, averaged over the 2 series" in claim
+    replay = backtest(model, *rows, 0.05, rate, cv=3)
+    assert replay.errors.tolist() == [0.5] * 3 and replay.n_breaches == 0
+    with pytest.raises(ValueError, match="Use 26"):
+        certify(model, 0.05, rate, window=25)
