@@ -61,7 +61,7 @@ from sklearn_stability.plots import (
     SensitivityDisplay,
 )
 from sklearn_stability.records import Monitor, TrackRecord, walk_forward
-from sklearn_stability.report import ModelReport, model_report
+from sklearn_stability.report import ModelReport, RecordReport, model_report
 from sklearn_stability.solvers import MemoryBudgetError
 from sklearn_stability.timeseries import LaggedRows
 
@@ -109,6 +109,7 @@ __all__ = [
     "Monitor",
     "MonitorDisplay",
     "Pinball",
+    "RecordReport",
     "SensitivityDisplay",
     "TabulatedMixing",
     "TrackRecord",

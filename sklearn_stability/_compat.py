@@ -53,6 +53,7 @@ MIGRATIONS: dict[str, list[Migration]] = {
     "object": [lambda state: _add_centre(_add_predictions_to_evidence(state))],
     "certificate": [],
     "report": [],
+    "record report": [],
     "back-test": [],
     "check": [],
     "gain": [],

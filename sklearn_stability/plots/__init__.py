@@ -4,6 +4,7 @@ from sklearn_stability.plots._bounds import BoundPathDisplay, BoundTermsDisplay
 from sklearn_stability.plots._dependence import MixingDisplay, SensitivityDisplay
 from sklearn_stability.plots._display import Display
 from sklearn_stability.plots._folds import FoldsDisplay
+from sklearn_stability.plots._forecasts import ForecastDisplay, GroupErrorsDisplay
 from sklearn_stability.plots._history import BacktestDisplay, DriftDisplay
 from sklearn_stability.plots._records import ErrorLimitDisplay, GainDisplay, MonitorDisplay
 

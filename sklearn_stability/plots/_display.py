@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any, TypeVar
 
 from sklearn_stability.certificate import Certificate
@@ -62,6 +63,20 @@ def draw_cap(ax: Any, cap: float, highest: float) -> None:
     """Mark the worst possible loss, unless that would flatten everything else."""
     if highest > cap / 3:
         ax.axhline(cap, color=GREY, linestyle=":", label="worst possible loss")
+
+
+def label_time(ax: Any, times: Any, name: str) -> None:
+    """Name the horizontal axis, and keep its dates short."""
+    if times.dtype.kind == "M" and len(times):
+        dates = import_module("matplotlib.dates")
+        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+        ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+    ax.set_xlabel(name)
+
+
+def literal(name: str) -> str:
+    """Keep matplotlib from reading a user's name as a formula, or hiding it for its underscore."""
+    return " " * name.startswith("_") + name.replace("$", r"\$")
 
 
 def label_positions(ax: Any, labels: Sequence[str]) -> None:

@@ -1,6 +1,5 @@
 """The answers of a record of forecasts, over time."""
 
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from sklearn_stability._utils import Duration
 from sklearn_stability.plots._colours import BLUE, GREEN, GREY, ORANGE, RED
-from sklearn_stability.plots._display import Display
+from sklearn_stability.plots._display import Display, label_time, literal
 from sklearn_stability.records import ErrorLimit, Gain, Monitor, TrackRecord
 
 
@@ -43,13 +42,13 @@ class GainDisplay(Display):
         name = "proved gain" if gain.status == "certified" else "indicative bound"
         ax.plot(times, observed, color=GREEN, label="observed gain")
         ax.plot(times, gain.path, color=BLUE, label=name)
-        ax.axhline(0, color=GREY, linestyle=":", label=f"as good as {gain.baseline}")
+        ax.axhline(0, color=GREY, linestyle=":", label=literal(f"as good as {gain.baseline}"))
         # The first bounds lie far below, so the later steps set the scale.
         shown = np.concatenate([observed[gain.n_steps // 10 :], gain.path[gain.n_steps // 2 :]])
         low, high = min(shown.min(), 0), max(shown.max(), 0)
         margin = 0.2 * (high - low) or 1.0
         ax.set(ylim=(low - margin, high + margin), ylabel=f"gain in {gain.loss_label}")
-        _label_time(ax, times, "time" if gain.has_dates else "step")
+        label_time(ax, times, "time" if gain.has_dates else "step")
 
 
 class ErrorLimitDisplay(Display):
@@ -108,7 +107,7 @@ class ErrorLimitDisplay(Display):
         if np.isfinite(result.value):
             ax.plot([result.start], [result.value], "D", color=ORANGE, label=f"next {name}")
         ax.set(ylim=(0, top), ylabel=result.loss_label)
-        _label_time(ax, starts, "start of the window")
+        label_time(ax, starts, "start of the window")
 
 
 class MonitorDisplay(Display):
@@ -184,7 +183,7 @@ class MonitorDisplay(Display):
         # After an alarm the evidence grows without end, and would flatten what led to it.
         lowest = max(self.evidence.min(initial=1.0), 0.01)
         ax.set(yscale="log", ylim=(lowest / 2, 30 * level), ylabel="evidence against the limit")
-        _label_time(ax, self.times, "time" if self.times.dtype.kind == "M" else "step")
+        label_time(ax, self.times, "time" if self.times.dtype.kind == "M" else "step")
 
 
 def _single(result: Any, kind: type, name: str) -> Any:
@@ -194,11 +193,3 @@ def _single(result: Any, kind: type, name: str) -> Any:
             "with by=, pass one entry, as in table[label]."
         )
     return result
-
-
-def _label_time(ax: Any, times: Any, name: str) -> None:
-    if times.dtype.kind == "M" and len(times):
-        dates = import_module("matplotlib.dates")
-        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
-        ax.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
-    ax.set_xlabel(name)

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -35,6 +35,9 @@ from sklearn_stability.records._sums import Forecasts, Formulas, Sums
 from sklearn_stability.records._table import ResultTable
 from sklearn_stability.records._windows import measure_limit
 from sklearn_stability.timeseries import find_clock, is_pandas, read_columns
+
+if TYPE_CHECKING:
+    from sklearn_stability.report import ModelReport, RecordReport
 
 
 @stored
@@ -454,6 +457,113 @@ class TrackRecord:
         RecordMonitor, or with `by` a ResultTable of them
         """
         return self._monitors(forecast, limit, alpha, per, threshold, loss, y_range, by)[0]
+
+    def report(
+        self,
+        forecast: str,
+        over: str | Sequence[str] | None = None,
+        window: int | Duration | None = None,
+        *,
+        limit: float | None = None,
+        model: "ModelReport | None" = None,
+        mixing: Mixing | None = None,
+        delta: float = 0.05,
+        loss: str | Loss = "absolute_error",
+        y_range: tuple[float, float] | None = None,
+        window_delta: float = 0.1,
+        memory: int | Duration | None = None,
+        alpha: float = 0.05,
+        per: int | Duration | None = None,
+        skip_missing: bool = False,
+        title: str | None = None,
+    ) -> "RecordReport":
+        """Answer four questions about a forecast, in one report for a person to read and sign.
+
+        How large is the expected error (`model` or `mixing`)? Is it better than the baseline
+        (`over`)? What error can be promised for the next period (`window`)? Has it gone bad
+        (`limit`)? For a question that you leave out, the report says how to get the answer.
+
+        Parameters
+        ----------
+        forecast : str
+            The name of the forecast to be judged.
+        over : str or list of str, optional
+            The names of one or more baselines in this record. They share `delta` equally.
+        window : int or duration, optional
+            The length of the period to promise an error for, such as "7D".
+        limit : float, optional
+            The largest acceptable expected error. The record is monitored against it, and a bound
+            from `mixing` must meet it to pass. Set it without looking at this record's errors.
+        model : ModelReport, optional
+            The result of `model_report`, which then answers the first question. It keeps its own
+            confidence, loss and limit.
+        mixing : Mixing, optional
+            In place of `model`: how fast you declare that dependence between errors fades. The
+            first answer is then the record's long-run error. It needs `y_range` or a capped loss.
+        delta : float, default=0.05
+            The chance that any gain is overstated, and also that a bound from `mixing` is too low.
+        loss : str or Loss, default="absolute_error"
+            The measure of error, such as "squared_error", ``Pinball(0.9)`` or
+            ``Capped("absolute_error", 600)``. With "root_mean_squared_error", gains are in squared
+            error.
+        y_range : (float, float), optional
+            The lowest and highest possible actual. Gains in squared or percentage error need it.
+        window_delta : float, default=0.1
+            The share of windows that may breach their limit. A promise needs about
+            ``2 / window_delta`` past windows.
+        memory : int or duration, optional
+            For the promise, errors further apart than this are declared independent. The default
+            is one window.
+        alpha : float, default=0.05
+            The chance of a false alarm that the monitor is allowed in each span of `per`.
+        per : int or duration, optional
+            That span. The default is a year, or 365 steps if the record has no dates.
+        skip_missing : bool, default=False
+            For a bound from `mixing`, declare that actuals go missing whatever their value, and
+            leave them out. Otherwise each counts as the worst possible error.
+        title : str, optional
+            The heading of the page.
+
+        Returns
+        -------
+        RecordReport
+            Print it for the four answers, or write it out with `to_html`, `to_markdown` or
+            `to_json`.
+
+        See Also
+        --------
+        model_report : The report on a fitted model.
+        TrackRecord.gain, TrackRecord.error_limit, TrackRecord.monitor : Each answer alone.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> noise = np.random.default_rng(0).normal(size=500)
+        >>> record = TrackRecord.from_arrays(noise, {"zero": np.zeros(500)}, horizon=1).with_naive()
+        >>> record.report("zero", over="naive", window=10).verdicts["gain"]
+        'proved'
+        """
+        # The report is a layer above records and imports them, so it can only be imported here.
+        from sklearn_stability.report import record_report
+
+        return record_report(
+            self,
+            forecast,
+            over,
+            window,
+            limit=limit,
+            model=model,
+            mixing=mixing,
+            delta=delta,
+            loss=loss,
+            y_range=y_range,
+            window_delta=window_delta,
+            memory=memory,
+            alpha=alpha,
+            per=per,
+            skip_missing=skip_missing,
+            title=title,
+        )
 
     def _monitors(
         self,

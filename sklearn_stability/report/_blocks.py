@@ -7,12 +7,20 @@ from sklearn_stability.plots import Display
 
 
 @dataclass(frozen=True)
-class Banner:
-    """The outcome. Its tone is "good", "bad", "doubt" or "plain"."""
+class Answer:
+    """One of the four questions, with its verdict."""
 
+    question: str
+    #: A word or two for programs, where `headline` is for readers.
+    verdict: str
+    #: One of "good", "bad", "doubt", "plain" and, for no answer, "none".
     tone: str
     headline: str
     text: str
+    rests_on: str
+    warnings: Sequence[str] = ()
+    #: The call that would give a missing answer. It is set apart from the sentences.
+    code: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,4 +57,13 @@ class Plot:
     caption: str
 
 
-Block = Banner | Heading | Paragraph | Bullets | Table | Plot
+Block = Answer | Heading | Paragraph | Bullets | Table | Plot
+
+
+@dataclass(frozen=True)
+class Section:
+    #: Empty for the opening.
+    title: str
+    blocks: Sequence[Block]
+    #: Whether it opens the appendix, which starts a new page in print.
+    is_appendix: bool = False

@@ -1,6 +1,5 @@
 """Gather everything that a report says."""
 
-import datetime as dt
 from typing import Any
 
 from sklearn_stability._utils import Duration, Matrix, check_number, count_rows
@@ -22,7 +21,13 @@ from sklearn_stability.diagnostics import (
 from sklearn_stability.losses import Loss
 from sklearn_stability.mixing import Mixing
 from sklearn_stability.report._data import describe_data, measure_baselines
-from sklearn_stability.report._model import describe_selection, describe_steps, library_versions
+from sklearn_stability.report._model import (
+    describe_selection,
+    describe_steps,
+    library_versions,
+    read_title,
+    time_now,
+)
 from sklearn_stability.report._report import ModelReport
 from sklearn_stability.timeseries import Clock, counting_clock
 
@@ -48,23 +53,43 @@ def model_report(
     times: Matrix = None,
     last_value: Any = None,
 ) -> ModelReport:
-    """Certify a fitted model, question its assumptions, and write it all up.
+    """Bound a fitted model's expected error, test the assumptions, and write both up.
+
+    This answers the first of the report's four questions. For all four, pass the result to
+    `TrackRecord.report` as `model`.
 
     Parameters
     ----------
     estimator : fitted estimator
-        Anything that `certify` accepts.
-    X, y
-        The rows that it was fitted on, in time order.
-    delta, mixing, loss, method, window, horizon, n_candidates
-        As in `certify`.
+        A certified model, or a pipeline, search or target transformer around one.
+    X : array-like of shape (n_rows, n_features)
+        The features that it was fitted on, in time order.
+    y : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        The targets that it was fitted on.
+    delta : float
+        The chance that the bound may be too low, such as 0.05 for 95% confidence.
+    mixing : Mixing
+        How fast you declare that dependence between rows fades.
     limit : float, optional
         The largest acceptable expected loss. It gives the report a `verdict`.
     title : str, optional
+        The heading of the page.
     backtest : BacktestResult, optional
         The result of `backtest` for the same loss, to be included.
-    level, times
-        As in `check_assumptions`.
+    loss : str or Loss, optional
+        The measure of error, such as "absolute_error". The default is the model's own.
+    method : str, default="best"
+        The theorem to use. By default, those that apply share `delta` and the lowest bound wins.
+    window : int or duration, optional
+        Bound the expected loss over this many next rows, in place of the long run.
+    horizon : int, optional
+        An older name for `window`.
+    n_candidates : int, default=1
+        How many models you tried on these rows yourself. The bound allows for picking the best.
+    level : float, default=0.05
+        The chance that any test of the assumptions raises a false alarm.
+    times : array-like of shape (n_rows,), optional
+        The time of each row. The default is the time index of `X` or `y`, if there is one.
     last_value : array-like of the shape of y, optional
         For each row, the latest target known when it is forecast. By default it is looked for in
         X, and used only if its values are those of earlier targets.
@@ -72,12 +97,19 @@ def model_report(
     Returns
     -------
     ModelReport
+        Write it out with `to_html`, `to_markdown` or `to_json`.
 
     Raises
     ------
     ValueError
         If `y` is not the target that the model was fitted on. A mismatch in `X` alone, which a
         random step can also cause, is stated in the report and keeps it from passing.
+
+    See Also
+    --------
+    TrackRecord.report : Add the gain over a baseline, the next window's limit, and a monitor.
+    certify : The bound alone.
+    check_assumptions : The tests alone.
 
     Examples
     --------
@@ -91,8 +123,7 @@ def model_report(
     'pass'
     """
     limit = None if limit is None else check_number(limit, "limit", above=0)
-    if not isinstance(title, str | None):
-        raise ValueError(f"title must be text, got {title!r}.")
+    title = read_title(title, "Model report")
     request = Request(delta, mixing, loss, method, horizon, n_candidates, window)
     estimator = unwrap(estimator, loss)
     fitted = FittedRows(estimator, loss)
@@ -116,8 +147,8 @@ def model_report(
     # Leave-block-out's gap does not depend on δ, so these reuse its refits.
     deltas = sorted({*_DELTAS, certificate.delta}, reverse=True)
     return ModelReport(
-        title=title or "Model report",
-        created=dt.datetime.now(dt.timezone.utc).isoformat(timespec="seconds"),
+        title=title,
+        created=time_now(),
         limit=limit,
         certificate=certificate,
         checks=check_assumptions(

@@ -8,6 +8,8 @@ from sklearn_stability._utils import freeze
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.diagnostics import AssumptionChecks, BacktestResult, describe_finding
 
+_BASELINES = {"constant": "the best constant forecast", "last_value": "repeating the last value"}
+
 
 @dataclass(frozen=True, repr=False)
 class ReportContent:
@@ -39,8 +41,7 @@ class ReportContent:
         doubts = []
         if self.data["mismatch"]:
             doubts.append(f"These may not be the rows of the fit: {self.data['mismatch']}.")
-        doubts += [describe_finding(finding) for finding in self.checks.findings if finding.refuted]
-        doubts += self.checks.conflicts
+        doubts += doubts_of(self.checks)
         if self.backtest is not None and self.backtest.n_clear_breaches:
             doubts.append(f"Back-test: {self.backtest}")
         return tuple(doubts)
@@ -52,6 +53,54 @@ class ReportContent:
         A bound within the limit is inconclusive if it is indicative or vacuous, if there are
         `doubts`, or if stationarity or the declared rate could not be tested.
         """
+        return CheckedBound.of(self).verdict
+
+
+@dataclass(frozen=True)
+class CheckedBound:
+    """A certificate from a model or a record, with all that its verdict depends on."""
+
+    certificate: Certificate
+    checks: AssumptionChecks
+    limit: float | None
+    doubts: tuple[str, ...]
+    #: Short sentences on what speaks against the bound, apart from the tests.
+    objections: tuple[str, ...]
+    #: The time between rows, if it is known.
+    step: str | None
+    #: The error of each baseline, under the words that name it.
+    baselines: Mapping[str, float]
+
+    @classmethod
+    def of(cls, report: ReportContent) -> "CheckedBound":
+        """Return the bound of a model's report."""
+        backtest, objections = report.backtest, []
+        if report.data["mismatch"]:
+            objections.append(
+                "The data in this report may not be those that the model was fitted on."
+            )
+        if report.checks.conflicts:
+            objections.append("The data contradict what was declared. The appendix says how.")
+        if backtest is not None and backtest.n_breaches:
+            objections.append(
+                f"In the back-test, the error was above the bound in {backtest.n_breaches:,} of "
+                f"{len(backtest.origins):,} periods"
+                f"{'' if backtest.n_clear_breaches else ', by no more than chance could explain'}."
+            )
+        errors = {words: report.baselines[key] for key, words in _BASELINES.items()}
+        return cls(
+            report.certificate,
+            report.checks,
+            report.limit,
+            report.doubts,
+            tuple(objections),
+            report.data["step"],
+            {words: error for words, error in errors.items() if error is not None},
+        )
+
+    @property
+    def verdict(self) -> str | None:
+        """The verdict against the limit, as `ReportContent.verdict` explains it."""
         certificate = self.certificate
         if self.limit is None:
             return None
@@ -59,3 +108,9 @@ class ReportContent:
             return "fail"
         sound = certificate.status == "certified" and not (certificate.vacuous or self.doubts)
         return "pass" if sound and not self.checks.untested else "inconclusive"
+
+
+def doubts_of(checks: AssumptionChecks) -> tuple[str, ...]:
+    """Return what the tests hold against a certificate."""
+    refuted = [describe_finding(finding) for finding in checks.findings if finding.refuted]
+    return (*refuted, *checks.conflicts)

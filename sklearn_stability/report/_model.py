@@ -1,5 +1,6 @@
 """Describe the model: its steps, how it was chosen, and the software that fitted it."""
 
+import datetime as dt
 import platform
 from collections.abc import Mapping
 from typing import Any
@@ -63,6 +64,18 @@ def library_versions() -> dict[str, str]:
         "SciPy": scipy.__version__,
         "Python": platform.python_version(),
     }
+
+
+def time_now() -> str:
+    """Return the time in UTC, to the second."""
+    return dt.datetime.now(dt.timezone.utc).isoformat(timespec="seconds")
+
+
+def read_title(title: object, default: str) -> str:
+    """Check the `title` argument."""
+    if not isinstance(title, str | None):
+        raise ValueError(f"title must be text, got {title!r}.")
+    return title or default
 
 
 def _settings(parameters: Mapping[str, Any]) -> str:

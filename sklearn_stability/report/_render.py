@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sklearn_stability.plots import Display
-from sklearn_stability.report._sections import Section
+from sklearn_stability.report._blocks import Section
 
 # Underscores inside a word are harmless, and common in names.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -24,7 +24,9 @@ def render_html(title: str, sections: Sequence[Section], *, plots: bool) -> str:
 
 def render_markdown(title: str, sections: Sequence[Section]) -> str:
     """Return GitHub-flavoured Markdown."""
-    template = _templates(finalize=_escape_markdown).get_template("report.md")
+    templates = _templates(finalize=_escape_markdown)
+    templates.filters["code"] = _Code
+    template = templates.get_template("report.md")
     return str(template.render(title=title, sections=sections))
 
 
@@ -43,7 +45,13 @@ def _templates(**options: Any) -> Any:
     return templates
 
 
+class _Code(str):
+    """A call that the library wrote. Between backticks it needs no escapes."""
+
+
 def _escape_markdown(value: object) -> str:
+    if isinstance(value, _Code):
+        return value
     return _MARKDOWN.sub(r"\\\g<0>", " ".join(str(value).split()))
 
 

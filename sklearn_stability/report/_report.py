@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import html
-import json
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 from sklearn_stability._compat import format_version, migrate, stored
 from sklearn_stability._utils import (
@@ -20,76 +16,68 @@ from sklearn_stability._utils import (
 )
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.diagnostics import AssumptionChecks, BacktestResult
+from sklearn_stability.report._blocks import Section
 from sklearn_stability.report._consistency import contradictions
 from sklearn_stability.report._content import ReportContent
-from sklearn_stability.report._files import write_whole
-from sklearn_stability.report._render import render_html, render_markdown
+from sklearn_stability.report._formats import Document, as_plain
 from sklearn_stability.report._sections import write_sections
 
 FORMAT = "sklearn-stability-report"
 FORMAT_VERSION = format_version("report")
-
-FilePath = str | os.PathLike[str]
+RECORD_FORMAT = "sklearn-stability-record-report"
 
 
 @stored
 @dataclass(frozen=True, repr=False)
-class ModelReport(ReportContent):
+class ModelReport(ReportContent, Document):
     """The result of `model_report`. It holds neither the model nor the rows.
 
     Attributes
     ----------
+    verdict : {"pass", "fail", "inconclusive"} or None
+        How the bound stands against `limit`, or None if there is no limit.
+    doubts : tuple of str
+        The evidence against what the certificate assumes.
     title, created : str
-        The latter is a time in UTC.
+        The heading of the page, and the time in UTC at which the report was made.
     limit : float or None
+        The largest acceptable expected error.
     certificate : Certificate
+        The bound on the model's expected error.
     checks : AssumptionChecks
+        The tests of the certificate's assumptions.
     backtest : BacktestResult or None
+        The back-test, if one was passed.
     baselines : mapping
         The mean loss of the best "constant", and of repeating the "last_value" or None.
     advice : tuple of str
-        What would lower the bound, or how much room it has.
+        What would lower the bound, or how much room it has below the limit.
     by_delta : tuple of Certificate
         The certificate at other values of δ.
     slowdowns, by_slowdown : tuple of float, tuple of Certificate
-        The certificate with the declared rate slowed by each factor.
+        Some factors, and the certificate if dependence lasted that many times as long.
     selection : tuple of mapping
-        Each search, with its candidates and their scores.
+        Each search over settings, with its candidates and their scores.
     data : mapping
-        The rows' size, span, holes and hashes.
+        The number of rows and series, their span, their gaps in time, and their hashes.
     steps : tuple of mapping
-        The parts of the model.
-    versions : mapping
+        The parts of the model, in the order in which a row passes through them.
+    versions : mapping of str to str
+        The version of each library that the numbers depend on.
+
+    See Also
+    --------
+    model_report : Make this report.
+    TrackRecord.report : Add the answers that need a record of forecasts.
     """
 
-    @overload
-    def to_html(self, path: None = None, *, plots: bool = True) -> str: ...
-    @overload
-    def to_html(self, path: FilePath, *, plots: bool = True) -> None: ...
-    def to_html(self, path: FilePath | None = None, *, plots: bool = True) -> str | None:
-        """Return one self-contained page, or write it to `path`. Plots need matplotlib."""
-        return _deliver(render_html(self.title, write_sections(self), plots=plots), path)
-
-    @overload
-    def to_markdown(self, path: None = None) -> str: ...
-    @overload
-    def to_markdown(self, path: FilePath) -> None: ...
-    def to_markdown(self, path: FilePath | None = None) -> str | None:
-        """Return the page's text and tables as Markdown, or write them to `path`."""
-        return _deliver(render_markdown(self.title, write_sections(self)), path)
-
-    @overload
-    def to_json(self, path: None = None) -> str: ...
-    @overload
-    def to_json(self, path: FilePath) -> None: ...
-    def to_json(self, path: FilePath | None = None) -> str | None:
-        """Return `to_dict` as strict JSON, or write it to `path`."""
-        return _deliver(json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n", path)
+    def _sections(self) -> list[Section]:
+        return write_sections(self)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the whole report as versioned, plain data."""
         header = {"format": FORMAT, "format_version": FORMAT_VERSION, "verdict": self.verdict}
-        content = {item.name: _plain(getattr(self, item.name)) for item in fields(self)}
+        content = {item.name: as_plain(getattr(self, item.name)) for item in fields(self)}
         for part in filter(None, (content["checks"], content["backtest"])):
             del part["format_version"]  # the report's own version covers them
         return dict(to_strict_json(header | {"doubts": self.doubts} | content))
@@ -100,7 +88,19 @@ class ModelReport(ReportContent):
 
         Fields that contradict each other raise a ValueError. That is no signature: someone who
         changes them all to match is not noticed.
+
+        Parameters
+        ----------
+        data : mapping
+            The output of `to_dict`, from this release or an earlier one.
+
+        Returns
+        -------
+        ModelReport
+            Equal to the report that was stored.
         """
+        if isinstance(data, Mapping) and data.get("format") == RECORD_FORMAT:
+            raise ValueError("This is a record's report. Open it with RecordReport.from_json.")
         if not isinstance(data, Mapping) or data.get("format") != FORMAT:
             raise ValueError("This is not a model report. Pass the output of to_json or to_dict.")
         data = migrate("report", data, data.get("format_version"))
@@ -123,41 +123,8 @@ class ModelReport(ReportContent):
             ) from error
         return report
 
-    @classmethod
-    def from_json(cls, source: FilePath) -> ModelReport:
-        """Rebuild a report from the text that `to_json` returned, or the file that it wrote."""
-        is_text = isinstance(source, str) and source.lstrip().startswith(("{", "["))
-        text = str(source) if is_text else Path(source).read_text(encoding="utf-8")
-        try:
-            return cls.from_dict(json.loads(text))
-        except json.JSONDecodeError as error:
-            raise ValueError(
-                f"source is not JSON ({error}). Pass the output of to_json."
-            ) from error
-
     def __repr__(self) -> str:
         return printable(
             f"ModelReport({self.title!r}, bound={format_bound(self.certificate.value)}, "
             f"status={self.certificate.status!r}, verdict={self.verdict!r})"
         )
-
-    def _repr_html_(self) -> str:
-        # A frame keeps the page's styles and the notebook's apart.
-        return (
-            f'<iframe sandbox title="{html.escape(self.title)}" '
-            f'style="width: 100%; height: 40rem; border: 1px solid #ccc" '
-            f'srcdoc="{html.escape(self.to_html())}"></iframe>'
-        )
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    return value.to_dict() if hasattr(value, "to_dict") else value
-
-
-def _deliver(text: str, path: FilePath | None) -> str | None:
-    if path is None:
-        return text
-    write_whole(path, text.encode("utf-8"))
-    return None

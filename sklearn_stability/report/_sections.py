@@ -1,7 +1,6 @@
 """What a report says, section by section, from its stored values alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from sklearn_stability._utils import format_amount, format_bound, format_confidence
@@ -9,27 +8,81 @@ from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification import method_named
 from sklearn_stability.diagnostics import BacktestResult
 from sklearn_stability.plots import BacktestDisplay, SensitivityDisplay
-from sklearn_stability.report._blocks import Block, Bullets, Heading, Paragraph, Plot, Table
-from sklearn_stability.report._content import ReportContent
-from sklearn_stability.report._opening import assumptions, comparison, opening
+from sklearn_stability.report._answers import without_record
+from sklearn_stability.report._assumptions import assumptions, tests
+from sklearn_stability.report._blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Paragraph,
+    Plot,
+    Section,
+    Table,
+)
+from sklearn_stability.report._bound import bound_answer, comparison
+from sklearn_stability.report._content import CheckedBound, ReportContent
+from sklearn_stability.report._wording import counted, rate_in_words
 from sklearn_stability.report._working import working
 
 _MOST_LISTED = 20
 
 
-@dataclass(frozen=True)
-class Section:
-    #: Empty for the opening.
-    title: str
-    blocks: Sequence[Block]
-
-
 def write_sections(report: ReportContent) -> list[Section]:
-    """Return the whole document."""
+    """Return the whole document on a model alone."""
+    bound = CheckedBound.of(report)
+    return [
+        Section("", [bound_answer(bound), *without_record()]),
+        bound_section(bound, report),
+        *closing(not_claimed(report.certificate)),
+        *appendix(warnings_of(bound, report), report),
+        *model_appendix(report),
+    ]
+
+
+def bound_section(bound: CheckedBound, model: ReportContent | None) -> Section:
+    """Return what a signer needs to know about the bound."""
+    blocks = [*comparison(bound), Heading("What the bound assumes"), *assumptions(bound, model)]
+    return Section("The bound on the expected error", blocks)
+
+
+def closing(limits: Sequence[str]) -> list[Section]:
+    """Return the end of the part that is meant for a signer."""
+    text = (
+        "By signing, you confirm that you have read the answers and their warnings, and that you "
+        "accept what they rest on."
+    )
+    signature = Table(("Name", "Date", "Signature"), "sss", [("", "", "")])
+    return [
+        Section("What is not claimed", [Bullets(limits)]),
+        Section("Sign-off", [Paragraph(text), signature]),
+    ]
+
+
+def warnings_of(bound: CheckedBound, model: ReportContent | None) -> list[str]:
+    """Return every warning about the bound in full, with its remedy."""
+    warnings = [*bound.certificate.caveats, *bound.certificate.notes, *bound.doubts]
+    backtest = model and model.backtest
+    if backtest and backtest.n_breaches and not backtest.n_clear_breaches:
+        warnings.append(f"Back-test: {backtest}")
+    return warnings
+
+
+def appendix(warnings: Sequence[str], model: ReportContent | None) -> list[Section]:
+    """Return the start of the part that is meant for the analyst, and may hold code."""
+    blocks: list[Block] = [Paragraph("The rest is for whoever checks or improves the model.")]
+    if warnings:
+        blocks += [Heading("Warnings in full"), Bullets(list(dict.fromkeys(warnings)))]
+    if model is not None and model.advice:
+        lacking = model.certificate.vacuous or model.verdict == "fail"
+        heading = "What would lower the bound" if lacking else "How much room the bound has"
+        blocks += [Heading(heading), Bullets(model.advice)]
+    return [Section("Appendix for the analyst", blocks, is_appendix=True)]
+
+
+def model_appendix(report: ReportContent) -> list[Section]:
+    """Return the tests, the working and the origin of a model's bound."""
     sections = [
-        Section("", opening(report)),
-        Section("The bound in context", comparison(report)),
-        Section("Assumptions", assumptions(report)),
+        Section("Tests of the assumptions", tests(CheckedBound.of(report))),
         Section("Sensitivity", _sensitivity(report)),
         Section("Selection", _selection(report)),
     ]
@@ -37,10 +90,15 @@ def write_sections(report: ReportContent) -> list[Section]:
         sections.append(Section("Back-test", _backtest(report.backtest)))
     return [
         *sections,
-        Section("What is not claimed", _not_claimed(report.certificate)),
         Section("How the bound was computed", working(report.certificate)),
         Section("Data, model and software", _provenance(report)),
     ]
+
+
+def made_with(created: str, versions: Mapping[str, str]) -> Paragraph:
+    """Say when a report was made, and with which software."""
+    software = ", ".join(f"{name} {version}" for name, version in versions.items())
+    return Paragraph(f"Made at {created} with {software}.")
 
 
 def _sensitivity(report: ReportContent) -> list[Block]:
@@ -60,8 +118,9 @@ def _sensitivity(report: ReportContent) -> list[Block]:
     factors = ["as declared" if f == 1 else f"{f:g} times as long" for f in report.slowdowns]
     blocks: list[Block] = [
         Paragraph(
-            "What other declarations would have given. Only the one made in advance is a "
-            "guarantee: a row picked from these tables afterwards is not."
+            "These tables show the bound at other confidence levels, and with dependence that "
+            "lasts longer or shorter. Only the row in bold, chosen in advance, is the claim "
+            "of this report. A row picked afterwards carries no guarantee."
         ),
         table("Confidence", levels, report.by_delta, deltas.index(certificate.delta)),
     ]
@@ -86,12 +145,14 @@ def _selection(report: ReportContent) -> list[Block]:
     paid = report.certificate.parameters["n_candidates"]
     outer = [search for search in report.selection if search["fold"] is None]
     inner = [search for search in report.selection if search["fold"] is not None]
-    text = f"The bound pays for {paid:,} candidate{'s' * (paid > 1)}."
+    text = f"The bound allows for {counted(paid, 'candidate model')}."
     if not report.selection:
-        text = f"The model holds no search. {text}"
+        text = f"The model includes no search over settings. {text}"
     elif outer:
         text = f"{text} {method_named(report.certificate.method).selection_note}".rstrip()
-    blocks: list[Block] = [Paragraph(f"{text} Choices made outside the model are not seen here.")]
+    blocks: list[Block] = [
+        Paragraph(f"{text} This report cannot see choices that were made outside the model.")
+    ]
     for search in outer:
         blocks += _candidates(search)
     if inner:
@@ -104,7 +165,9 @@ def _selection(report: ReportContent) -> list[Block]:
             for search in inner
         ]
         blocks += [
-            Paragraph("Each fold tuned itself on its own training rows, which costs nothing."),
+            Paragraph(
+                "Each fold was tuned on its own training rows, so tuning does not raise the bound."
+            ),
             Table(("Fold", "Candidates", "Chosen"), "nnc", rows),
         ]
     return blocks
@@ -139,9 +202,10 @@ def _backtest(result: BacktestResult) -> list[Block]:
     breaches = [number for number, origin in enumerate(result.origins) if origin.breached]
     return [
         Paragraph(
-            f"At each origin the model was refitted on earlier rows and certified, with δ = "
-            f"{first.delta:g} and {first.parameters['mixing_label']}. {result} The bound is on the "
-            "expected loss, so one window can exceed it by chance."
+            "At each of several past times (origins), the model was refitted on earlier rows and "
+            f"certified with {format_confidence(first.delta)} confidence, assuming that "
+            f"{rate_in_words(first)}. {result} The bound is on the expected error, so the "
+            "error of one period can exceed it by chance."
         ),
         Paragraph(f"It was run on {result.n_rows:,} rows, with {result.estimator}."),
         Plot(BacktestDisplay(result), "Each origin's bound, and the error that followed."),
@@ -149,27 +213,31 @@ def _backtest(result: BacktestResult) -> list[Block]:
     ]
 
 
-def _not_claimed(certificate: Certificate) -> list[Block]:
+def not_claimed(certificate: Certificate) -> list[str]:
+    """Return the usual misreadings of a bound."""
     items = [
-        "It is no interval for one forecast. It bounds the expected loss, and single errors, or "
-        "their mean over a short window, can be far larger.",
-        "Drift voids it. It says nothing once the process that makes the rows has changed.",
-        "A refit voids it. It is about this fitted model, and a new fit needs a new report.",
-        "The assumptions are not proven. The bound is only as good as the declared ones.",
+        "The bound is on the expected error. The error of one forecast, or of a short period, can "
+        "be far larger.",
+        "The bound no longer holds if the process behind the data changes.",
+        "The bound's assumptions are not proved. If a declared one is wrong, the bound may be too.",
     ]
+    if certificate.parameters.get("about") != "errors":
+        items.append("The bound is for this fitted model. A refitted model needs a new report.")
     if certificate.parameters["horizon"] is None:
         items.append(
-            "It is not about the very next rows, which still depend on the last ones seen. That "
-            "takes a certificate with a window."
+            "The bound is for the long run. It does not cover the very next forecasts, which still "
+            "depend on the last values seen."
         )
     if "period" in certificate.parameters:
         items.append(
-            "It bounds the mean over a whole period. One phase alone, such as a peak hour, may do "
-            "worse."
+            "The bound is on the mean over a whole period. One part of it, such as a peak hour, "
+            "may do worse."
         )
     if certificate.parameters["n_outputs"] > 1:
-        items.append("It bounds the mean over the outputs. One output alone may do worse.")
-    return [Bullets(items)]
+        items.append("The bound is on the mean over the outputs. One output alone may do worse.")
+    if certificate.parameters.get("n_series", 1) > 1:
+        items.append("The bound is on the mean over the series. One series alone may do worse.")
+    return items
 
 
 def _provenance(report: ReportContent) -> list[Block]:
@@ -182,27 +250,22 @@ def _provenance(report: ReportContent) -> list[Block]:
         span = f"{data['first']} to {data['last']}"
     facts = {
         "Rows": f"{data['n_rows']:,}",
+        "Series": data.get("n_series", 1) > 1 and f"{data['n_series']:,}",
         "Features": count and f"{count:,}{': ' if listed else ''}{listed}",
         "Target": ", ".join(data["target_names"] or []),
         "Span (UTC, if zoned)": span,
         "Step": data["step"] or (data["first"] and "irregular"),
-        "Holes": _holes(data),
+        "Gaps in time": _holes(data),
         "Repeated times": data["n_repeated_times"] and f"{data['n_repeated_times']:,}",
+        "Declared rate": report.certificate.parameters["mixing_label"],
         "SHA-256 of X": data["x_sha256"],
         "SHA-256 of y": data["y_sha256"],
     }
     steps = [(step["role"], step["description"]) for step in report.steps]
-    versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
     return [
         Table(("Data", "Value"), "wc", [(name, text) for name, text in facts.items() if text]),
         Table(("Model", "Description"), "wc", steps),
-        Paragraph(f"Made at {report.created} with {versions}."),
-        Heading("Sign-off"),
-        Paragraph(
-            "Whoever signs vouches for the declared assumptions, and has read the findings against "
-            "them."
-        ),
-        Table(("Name", "Date", "Signature"), "sss", [("", "", "")]),
+        made_with(report.created, report.versions),
     ]
 
 
