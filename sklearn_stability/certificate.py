@@ -38,6 +38,8 @@ _LOSS_NAMES = {
     "error rate": "zero_one",
 }
 _CAPPED_LABEL = re.compile(r"mean .* \(capped at \S+ for each forecast\)")
+_WINDOW = r"\.windowed\(lags=(\d+)(?:, horizon=(\d+))?\)"
+_FINITE_MEMORY = re.compile(rf"(?:IID\(\)|MDependent\(k=(\d+)\))(?:{_WINDOW}|\.periodic\(\d+\))*")
 _ROOTED = "root_mean_squared_error"
 _ALWAYS_ASSUMED = ("stationarity", "mixing", "rows", "selection")
 
@@ -52,14 +54,15 @@ class Assumption:
     name : str
         A short, stable identifier, such as "mixing" or "target_range".
     standing : {"enforced", "declared", "from_data"}
-        Whether the library makes it true, the user vouches for it, or it was read from the
-        certified rows. The last makes the certificate indicative.
+        "enforced" means checked or guaranteed by the library, "declared" that the user vouches for
+        it, and "from_data" that it was read from the certified rows, which makes the certificate
+        indicative.
     statement : str
         What is assumed.
     remedy : str
-        For one taken from the data, what to do about it.
+        What to do about an assumption that was read from the data.
     proviso : str
-        For one that is easy to break unawares, the clause that it adds to the claim.
+        The clause that the claim adds for an assumption that is easy to break without noticing.
     """
 
     name: str
@@ -82,7 +85,8 @@ class Certificate:
     Attributes
     ----------
     value : float
-        The bound, in the target's units. It is not cut at `cap`, so vacuous bounds still rank.
+        The bound, in the target's units. It may exceed `cap`, so that vacuous bounds can still be
+        compared.
     delta : float
         The probability, over the draw of the training rows, that the bound is too small.
     loss : str
@@ -161,20 +165,19 @@ class Certificate:
         if self.parameters["n_outputs"] > 1:
             rows = rows.rstrip(",") + f", averaged over its {self.parameters['n_outputs']} outputs,"
         provisos = dict.fromkeys(item.proviso for item in self.assumptions if item.proviso)
+        dependence = _describe_dependence(self.parameters)
         if self.parameters.get("about") == "errors":
             law = law.replace("the series is", "its errors themselves are")
             return printable(
                 f"With {format_confidence(self.delta)} confidence, the long-run "
                 f"{self.parameters['loss_label']} of {self.parameters['forecast']!r} is at most "
                 f"{format_bound(self.value)}{fraction}, provided that "
-                f"{', '.join([law, *provisos])} and the steps' errors are no more dependent than "
-                f"{self.parameters['mixing_label']}."
+                f"{', '.join([law, *provisos])} and {dependence}."
             )
         return printable(
             f"With {format_confidence(self.delta)} confidence, {subject} {rows} is at most "
             f"{format_bound(self.value)}{unit}{fraction}, provided that "
-            f"{', '.join([law, *provisos])} and the rows are no more "
-            f"dependent than {self.parameters['mixing_label']}."
+            f"{', '.join([law, *provisos])} and {dependence}."
         )
 
     @property
@@ -195,7 +198,7 @@ class Certificate:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """What else a reader should know of a bound that does hold."""
+        """Further remarks on a bound that is valid, such as how often the cap was reached."""
         if (share := self.parameters.get("share_capped")) is not None:
             return (f"The cap was reached by {share:.2%} of the forecasts.",)
         floor, mean = self.parameters.get("floor", 0.0), before_root(self)
@@ -203,10 +206,10 @@ class Certificate:
             return ()
         floor = math.sqrt(floor) if self.loss == _ROOTED else floor
         return (
-            f"Even a perfect forecaster would get a bound of {floor:.3g} from so few rows with so "
-            "long a dependence, so this one says little about the model. Use shorter lags, or "
-            "judge the model against a baseline with a TrackRecord of its forecasts, which needs "
-            "no rate.",
+            "With so few rows and such long dependence, even a perfect forecaster would get a "
+            f"bound of {floor:.3g}, so this bound says little about the model. Use shorter lags, "
+            "or judge the model against a baseline with a TrackRecord of its forecasts, which "
+            "needs no mixing rate.",
         )
 
     @property
@@ -243,8 +246,8 @@ class Certificate:
     def from_dict(cls, data: Mapping[str, Any]) -> Certificate:
         """Rebuild a certificate from the output of `to_dict`.
 
-        Fields that contradict each other raise a ValueError. That is no signature: someone who
-        changes them all to match is not noticed.
+        Fields that contradict each other raise a ValueError. This is a check of consistency only:
+        it cannot detect changes that keep all the fields in agreement.
         """
         version = data.get("format_version") if isinstance(data, Mapping) else None
         data = migrate("certificate", data, version)
@@ -256,10 +259,27 @@ class Certificate:
             str(certificate)  # so that a missing entry is found now, and not when printing
         except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
             raise ValueError(
-                f"data is not a whole certificate ({error!r}). Pass the unchanged output of "
+                f"data is not a complete certificate ({error!r}). Pass the unchanged output of "
                 "Certificate.to_dict()."
             ) from error
         return certificate
+
+
+def _describe_dependence(parameters: Mapping[str, Any]) -> str:
+    """Return the declared rate as a clause, in plain words where they say exactly the same."""
+    label, of_errors = parameters["mixing_label"], parameters.get("about") == "errors"
+    subject = "the steps' errors" if of_errors else "the rows"
+    # The label is read, since it is the form of the rate that loading checks.
+    found = _FINITE_MEMORY.fullmatch(label)
+    if found is None:
+        return f"{subject} are no more dependent than {label}"
+    windows = re.findall(_WINDOW, label)
+    reach = int(found[1] or 0) + sum(int(lags) + int(ahead or 1) - 1 for lags, ahead in windows)
+    if reach == 0:
+        return f"{subject} are independent"
+    if of_errors:
+        return f"errors more than {reach:,} step{'s' * (reach != 1)} apart are independent"
+    return f"rows more than {reach:,} apart are independent"
 
 
 def take_root(squared: Certificate) -> Certificate:
@@ -338,7 +358,7 @@ def _same_figures(one: Certificate, other: Certificate) -> bool:
 
 
 def _contradictions(certificate: Certificate, stored: Mapping[str, Any]) -> Iterator[str]:
-    """Yield what no certificate that this library wrote could have."""
+    """Yield each inconsistency which shows that a stored certificate was edited."""
     if certificate.loss == _ROOTED:
         squared = before_root(certificate)
         if not _same_figures(certificate, take_root(squared)):

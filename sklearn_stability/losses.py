@@ -44,7 +44,7 @@ class Loss(ABC):
 
     @property
     def label(self) -> str:
-        """The words for its mean, for use in a sentence."""
+        """The name of the mean loss in a sentence, such as "mean absolute error"."""
         return f"mean {self.name.replace('_', ' ')}"
 
     def __call__(
@@ -66,9 +66,10 @@ class Loss(ABC):
         raise ValueError(f"The {self.label} needs both values. Call it as loss(actual, forecast).")
 
     def least_gain(self, forecast: Column, baseline: Column, ends: Ends | None) -> Column:
-        """Return a floor, of at most 0, for the baseline's loss minus the forecast's.
+        """Return a lower limit, at most 0, on the baseline's loss minus the forecast's.
 
-        It holds for every actual between `ends`. It is None if the loss needs ends and has none.
+        It holds for every actual between `ends`. It is None if the loss needs a range and `ends` is
+        None.
         """
         if ends is None:
             return None
@@ -77,7 +78,7 @@ class Loss(ABC):
         return smaller(smaller(low, high), 0.0)
 
     def largest(self, ends: Ends | None) -> float:
-        """Return the largest loss of a forecast between `ends`, or anywhere if there are none."""
+        """Return the largest possible loss within the target's range, if there is one."""
         return math.inf if ends is None else self.cap(ends[1] - ends[0], ends)
 
     def summarise(self, mean: Any) -> Any:
@@ -113,7 +114,7 @@ class Loss(ABC):
 @stored
 @dataclass(frozen=True)
 class EpsilonInsensitive(Loss):
-    """c(e) = max(|e| − epsilon, 0), the cost that support vector regression trains on."""
+    """The absolute error beyond a tolerance, max(|e| − epsilon, 0), which SVR is trained on."""
 
     epsilon: float = 0.0
 
@@ -148,7 +149,7 @@ class EpsilonInsensitive(Loss):
 @stored
 @dataclass(frozen=True)
 class AbsoluteError(Loss):
-    """c(e) = |e|."""
+    """The absolute error, |forecast − actual|."""
 
     name = "absolute_error"
     degree = 1
@@ -170,7 +171,7 @@ class AbsoluteError(Loss):
 @stored
 @dataclass(frozen=True)
 class SquaredError(Loss):
-    """c(e) = e²."""
+    """The squared error, (forecast − actual)²."""
 
     name = "squared_error"
     degree = 2
@@ -335,17 +336,17 @@ class Capped(Loss):
 
     @property
     def degree(self) -> int:  # type: ignore[override]
-        """That of the loss inside."""
+        """The same as for the uncapped loss."""
         return self.loss.degree
 
     @property
     def is_even(self) -> bool:  # type: ignore[override]
-        """That of the loss inside."""
+        """The same as for the uncapped loss."""
         return self.loss.is_even
 
     @property
     def is_relative(self) -> bool:  # type: ignore[override]
-        """That of the loss inside."""
+        """The same as for the uncapped loss."""
         return self.loss.is_relative
 
     @property
@@ -413,7 +414,7 @@ def make_loss(loss: str | Loss, epsilon: float = 0.0) -> Loss:
 
 
 def loss_from_dict(data: Mapping[str, Any]) -> Loss:
-    """Undo `Loss.to_dict`."""
+    """Rebuild a loss from the output of `Loss.to_dict`."""
     if data["name"] == Capped.name:
         return Capped(loss_from_dict(data["loss"]), data["ceiling"])
     if data["name"] == Pinball.name:

@@ -41,9 +41,10 @@ class TargetRange:
         if outside:
             extreme = lowest if low - lowest > highest - high else highest
             raise ValueError(
-                f"y has {outside} of {y.size} values outside y_range=({low!r}, {high!r}); the most "
-                f"extreme is {extreme!r}. Widen y_range to what is really possible, or clip y to "
-                "it if the clipped value is what you want to forecast. Rows of weight 0 count too."
+                f"y has {outside} of {y.size} values outside y_range=({low!r}, {high!r}); the "
+                f"most extreme is {extreme!r}. Widen y_range to what is really possible, or clip "
+                "y to it if the clipped value is what you want to forecast. Rows of weight 0 "
+                "must lie in the range too."
             )
         return target
 
@@ -52,13 +53,13 @@ class TargetRange:
         """Check a declared range."""
         if _has_open_end(y_range):
             raise ValueError(
-                f"y_range={brief(y_range)} has an open end, but a bound on the error needs a worst "
-                "case. Declare a finite limit that the target cannot pass, or clip y to one. "
-                "Without a range, you can leave y_range out, which fits the model and gives an "
-                "indicative bound, or certify whether y passes a threshold with "
-                "CertifiedClassifier, whose error rate needs no range. Nor does Capped(loss, cap) "
-                "with CertifiedRegressor(model, cv=1). The gain, error limit and monitor of a "
-                "TrackRecord need none either."
+                f"y_range={brief(y_range)} has an open end, but a bound on the error needs a "
+                "worst case. Declare a finite limit that the target cannot pass, or clip y to "
+                "one. If there is no such limit, you have four choices. Leave y_range out, which "
+                "fits the model and gives an indicative bound. Certify whether y passes a "
+                "threshold with CertifiedClassifier, whose error rate needs no range. Certify "
+                "Capped(loss, cap) with CertifiedRegressor(model, cv=1). Or use the gain, error "
+                "limit and monitor of a TrackRecord."
             )
         ends = check_finite_array(y_range, "y_range", ndim=1).tolist()
         if len(ends) != 2 or not 0 < ends[1] - ends[0] < math.inf:
@@ -107,7 +108,7 @@ class TargetRange:
         return max(self.high - centre, centre - self.low, self.width / 2)
 
     def clip(self, predictions: FloatArray) -> FloatArray:
-        """Clip to a declared range. An observed one never changes a prediction."""
+        """Clip predictions to the range if it was declared, and otherwise leave them unchanged."""
         return np.clip(predictions, self.low, self.high) if self.declared else predictions
 
     def losses(self, loss: Loss, predictions: FloatArray, y: FloatArray) -> FloatArray:
@@ -122,7 +123,8 @@ class TargetRange:
             return cap
         if self.width == 0:
             raise CertificateError(
-                "The target is constant, so it shows no range. Declare y_range=(low, high)."
+                "The target is constant, so no range can be read from it. Declare y_range=(low, "
+                "high)."
             )
         uncapped = loss.loss if isinstance(loss, Capped) else loss
         if isinstance(uncapped, EpsilonInsensitive) and uncapped.epsilon >= self.width:
@@ -154,5 +156,6 @@ class TargetRange:
             "target_range",
             FROM_DATA,
             f"The target's range, {ends}, was read from the training rows.",
-            "Declare y_range=(low, high) from what is possible by definition or by physics.",
+            "Declare y_range=(low, high) from the values that the target can take, by its "
+            "definition or by physical limits.",
         )

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sklearn_stability import Assumption, Certificate, CertifiedKernelRidge
+from sklearn_stability import IID, Assumption, Certificate, CertifiedKernelRidge
 from sklearn_stability._utils._format import format_bound, format_confidence
 from sklearn_stability.mixing import MarkovMixing, MDependent
 
@@ -43,14 +43,14 @@ def test_unreadable_data_is_refused(model):
     with pytest.raises(ValueError, match="format_version 2"):
         Certificate.from_dict(data | {"format_version": 2})
     del data["terms"]
-    with pytest.raises(ValueError, match="not a whole certificate"):
+    with pytest.raises(ValueError, match="not a complete certificate"):
         Certificate.from_dict(data)
 
 
 def test_the_sentence_says_what_is_claimed(model):
     certificate = model.certificate(0.01, MDependent(1), loss="absolute_error", horizon=24)
     text = str(certificate)
-    for words in ("Certified.", "99%", "mean absolute error", "next 24 rows", "MDependent(k=1)"):
+    for words in ("Certified.", "99%", "mean absolute error", "next 24 rows", "more than 1 apart"):
         assert words in text
     assert f"at most {format_bound(certificate.value)}" in text
 
@@ -69,3 +69,25 @@ def test_rounding_never_strengthens_a_claim(value, delta):
     assert value <= float(format_bound(value)) <= value * 1.001
     assert float(format_confidence(delta)[:-1]) <= 100 * (1 - delta) + 1e-12
     assert format_confidence(delta) != "100%"
+
+
+@pytest.mark.parametrize(
+    "mixing",
+    [
+        MDependent(3),
+        IID().windowed(lags=1),
+        MDependent(2).windowed(lags=[1, 5], horizon=3),
+        MDependent(2).periodic(4).windowed(lags=2).windowed(lags=3),
+    ],
+)
+def test_the_claim_names_the_distance_beyond_which_the_rate_is_zero(rows, mixing):
+    model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1)).fit(*rows)
+    claim = model.certificate(0.05, mixing).claim
+    assert claim.endswith(f"rows more than {mixing.gap(0)} apart are independent.")
+
+
+def test_the_claim_keeps_a_rate_that_has_no_plainer_form(rows):
+    model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1)).fit(*rows)
+    assert model.certificate(0.05, IID()).claim.endswith("the rows are independent.")
+    slowed = MDependent(2).slowed(1.5)
+    assert model.certificate(0.05, slowed).claim.endswith(f"no more dependent than {slowed!r}.")

@@ -67,7 +67,7 @@ def test_every_call_with_a_confidence_level_warns():
 @pytest.mark.parametrize("y_range", [(0, np.inf), (-np.inf, 1), (0, None), np.array([0, np.inf])])
 @pytest.mark.parametrize("model", [ridge(), ss.CertifiedSVR(), ss.CertifiedRegressor(Ridge())])
 def test_an_open_range_names_what_needs_none(model, y_range):
-    with pytest.raises(ValueError, match=r"open end.*leave y_range out.*CertifiedClassifier"):
+    with pytest.raises(ValueError, match=r"open end.*Leave y_range out.*CertifiedClassifier"):
         model.set_params(y_range=y_range).fit(X, y)
 
 

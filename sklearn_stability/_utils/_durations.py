@@ -116,7 +116,7 @@ def as_steps(span: Any, name: str, count: Callable[[str, str], int] | None = Non
         return int(span)
     if count is None:
         raise ValueError(
-            f"{name}={span!r} is a duration, which only rows with a time index can turn into "
-            f"steps. Here, give {name} as a number of rows."
+            f"{name}={span!r} is a duration, which can be converted to steps only for rows with a "
+            f"time index. Here, give {name} as a number of rows."
         )
     return count(span, name)

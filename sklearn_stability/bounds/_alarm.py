@@ -19,16 +19,17 @@ _LARGEST = 1e150
 @stored
 @dataclass(frozen=True)
 class AlarmState:
-    """All that `alarm_evidence` needs of the values so far.
+    """The running state that lets `alarm_evidence` continue with further values.
 
     Attributes
     ----------
     n_steps : int
         How many values there were.
     sums : tuple of float
-        For each bet, the sum over starting steps of the wealth since that step.
+        The test bets against the limit from every starting step, at several stakes. For each stake,
+        this is the total wealth of those bets.
     peaks, starts : tuple
-        For each bet, the largest of those wealths, and its starting step, counting from 1.
+        For each stake, the largest of those wealths, and its starting step, counting from 1.
     """
 
     n_steps: int = 0
@@ -55,7 +56,7 @@ def alarm_evidence(
     values : array-like of shape (n_steps,)
         At least 0, in time order.
     limit : float
-        Above 0, and fixed in advance.
+        The largest acceptable expected value. It must be above 0, and fixed in advance.
     lag : int
         How many steps back the values are that an expectation is conditioned on.
     state : AlarmState, optional

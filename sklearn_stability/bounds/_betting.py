@@ -20,7 +20,7 @@ def betting_upper_bound(losses: ArrayLike, delta: float, lag: int = 1) -> float:
     Parameters
     ----------
     losses : array-like of shape (n_rows,)
-        In [0, 1], for a set of rows fixed in advance.
+        The loss of each row, scaled to [0, 1]. The set of rows must be fixed in advance.
     delta : float
         The probability that the bound may fail.
     lag : int, default=1

@@ -92,7 +92,7 @@ class Budget:
         return self.mixing.phi(lags) if self.mixing.is_phi_mixing else self.mixing.beta(lags)
 
     def _cost(self, coefficients: FloatArray) -> FloatArray:
-        """Total variation is at most φ always, and at most β/δ′ except with probability δ′."""
+        """Bound the total variation: by φ always, or by β/δ′ except with probability δ′."""
         if self.mixing.is_phi_mixing:
             return coefficients
         return np.minimum(coefficients / (self.delta / 2), 1.0)

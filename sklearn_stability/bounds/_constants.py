@@ -13,7 +13,7 @@ from sklearn_stability.losses import Loss
 
 @dataclass(frozen=True)
 class StabilityConstants:
-    """What the stability theorems need to know of an algorithm.
+    """The two constants of an algorithm that the stability theorems use.
 
     Attributes
     ----------

@@ -69,7 +69,7 @@ def gain_bound(
 def gain_path(
     gains: ArrayLike, floors: ArrayLike, ceilings: ArrayLike, delta: float, lag: int
 ) -> FloatArray:
-    """Return `gain_bound` after each step. It takes the same arguments."""
+    """Return the lower bound on the mean expected gain after each step."""
     return _bounds(gains, floors, ceilings, delta, lag, every_step=True)
 
 
@@ -92,8 +92,9 @@ def _bounds(
     unit = ceiling[first] / 2 - floor[first] / 2
     if not unit or max(np.abs(gain).max(), -floor.min()) / _WIDEST_RATIO > unit:
         raise ValueError(
-            f"The floor and the ceiling of step {first} set the size of the bets, but they are "
-            "too close together beside the later steps. Start the record after that step."
+            f"The floor and the ceiling of step {first} set the scale of the test, but they are "
+            "too close together compared with those of later steps. Start the record after that "
+            "step."
         )
     gain, floor, bets = gain / unit, floor / unit, 2.0**-_EXPONENTS
     known = np.maximum(np.arange(1, n_steps + 1) - lag, 0)

@@ -17,14 +17,15 @@ _LEAST_DEBT, _MOST_DEBT = -2, 3
 
 @dataclass(frozen=True, eq=False)
 class WindowLimits:
-    """The limit for each window, and then for the next one. It is NaN while there are too few.
+    """The error limits of all past windows, followed by that of the next window.
 
     Attributes
     ----------
     limits : ndarray of shape (n_windows + 1,)
-        A limit is infinite while breaches have run too far ahead of their share.
+        A limit is NaN until there are enough earlier windows, and infinite while there have been
+        too many breaches.
     order_statistics : ndarray of shape (n_windows + 1,)
-        The same before the correction for past breaches.
+        The limits before they are corrected for past breaches.
     """
 
     limits: FloatArray
@@ -32,7 +33,7 @@ class WindowLimits:
 
 
 def windows_needed(delta: float, dependence: int = 1, unscored: int = 0) -> int:
-    """Return how many scored windows the first limit takes.
+    """Return how many scored windows are needed before the first limit can be set.
 
     Examples
     --------
@@ -55,7 +56,8 @@ def window_limits(
     Parameters
     ----------
     scores : array-like of shape (n_windows,)
-        At least 0, in time order. NaN stands for an undefined score, which counts as infinite.
+        The error of each window, at least 0 and in time order. NaN stands for an undefined score,
+        which counts as infinite.
     delta : float
         The share of windows that may breach their limit.
     dependence : int, default=1
@@ -102,5 +104,5 @@ def window_limits(
 
 
 def _exact(delta: float) -> Fraction:
-    """Take δ as it was written, so that 0.1 × 30 is 3."""
+    """Read δ as an exact decimal fraction, so that 0.1 × 30 is exactly 3."""
     return Fraction(repr(check_delta(delta)))

@@ -27,7 +27,8 @@ def long_run_bound(
     Parameters
     ----------
     losses : array-like of shape (n_steps,)
-        Between 0 and `cap`, in time order. Their number must be fixed in advance.
+        The loss of each step, between 0 and `cap` and in time order. Their number must be fixed in
+        advance.
     cap : float
         The largest possible loss.
     delta : float
@@ -64,8 +65,9 @@ def long_run_bound(
             raise ValueError(f"phases must hold {n_steps} integers, one for each loss.")
         if len(np.unique(places % period)) < period:
             raise CertificateError(
-                f"The {n_steps:,} steps lack some of the period's {period:,} phases, so they say "
-                "nothing of a whole period. Use a longer record or a shorter period."
+                f"The {n_steps:,} steps do not cover all {period:,} phases (positions) of the "
+                "period, so they say nothing about a whole period. Use a longer record or a "
+                "shorter period."
             )
         fold = BalancedFold.of(fold, places % period, period)
     bound = sequential_bound([fold], cap, delta, mixing, n_candidates=n_candidates)

@@ -24,7 +24,8 @@ class MistakeBound:
     value : float
         ((κ + D)/γ)², rounded up.
     margin : float
-        γ. It is infinite if no margin beats the number of rounds, which is then the value.
+        The margin γ. If no margin gives a bound below the number of rounds, γ is infinite and
+        `value` is the number of rounds.
     deviation : float
         D, the Euclidean length of the comparator's shortfalls from the margin.
     kappa : float
@@ -62,7 +63,7 @@ def perceptron_mistake_bound(
     kappa : float
         κ, with K(x, x) ≤ κ² on these rows.
     margin : float, optional
-        γ. By default, the one that gives the least bound.
+        The margin γ. By default, the one that gives the least bound.
     visits : array-like of shape (n_rows,), optional
         How many times each row is met. By default, once.
 
@@ -81,8 +82,8 @@ def perceptron_mistake_bound(
     counts = _checked_visits(visits, len(values))
     if np.abs(values).max() > kappa * (1 + 1e-9):
         raise ValueError(
-            f"scores reach {np.abs(values).max():.9g}, which no comparator of norm 1 can with "
-            f"kappa={kappa:.9g}. Divide the scores by the comparator's norm."
+            f"scores reach {np.abs(values).max():.9g}, which is impossible for a comparator of "
+            f"norm 1 with kappa={kappa:.9g}. Divide the scores by the comparator's norm."
         )
     n_rounds = int(counts.sum())
     trivial = MistakeBound(float(n_rounds), math.inf, math.inf, kappa, n_rounds)

@@ -30,13 +30,16 @@ class Posterior:
     Attributes
     ----------
     prior_scale : float
-        s over the range's width. It must be one of ``2 ** (j / 2)`` for j in −32..15.
+        The prior's standard deviation s, divided by the width of the target range. It must be one
+        of ``2 ** (j / 2)`` for j in −32..15.
     shrinkage : float
-        τ, for the record.
+        The parameter τ that shrinks the posterior's variance. It is recorded, but does not enter
+        the bound.
     kl : float
-        Its divergence from the prior.
+        The Kullback–Leibler divergence of the posterior from the prior.
     first_moment, second_moment : float
-        The means over the training rows of E[c/(2C)] and E[(c/(2C))²].
+        The means over the training rows of E[c/(2C)] and E[(c/(2C))²], where c is the loss under
+        the posterior and C the largest possible loss.
     """
 
     prior_scale: float
@@ -85,15 +88,18 @@ def pac_bayes_bound(
     empirical_risk : float
         The mean training loss. It only sets how the bound is split into terms.
     posteriors : sequence of Posterior
-        They may depend on the data in any way: see `gaussian_posteriors`.
+        The candidate posteriors, such as those of `gaussian_posteriors`. They may depend on the
+        data in any way.
     cap : float
         The largest possible loss.
     n_rows, delta, mixing, horizon
         As in `stability_bound`.
     n_candidates : int, default=1
-        How many kernels, feature sets and costs were tried. Values of λ are free.
+        How many kernels, feature sets and costs were tried. Models that differ only in λ count as
+        one.
     lag : int, optional
-        q, fixed in advance. By default it is chosen from the row count and the rate.
+        The distance q, in rows, at which the bound allows for dependence. It must be fixed in
+        advance. By default it is chosen from the row count and the rate.
 
     Returns
     -------

@@ -66,7 +66,7 @@ def gaussian_posteriors(
     cap: float | None = None,
     rounding: float = 0.0,
 ) -> tuple[Posterior, ...]:
-    """Return posteriors that run from little noise to little divergence.
+    """Return Gaussian posteriors around a model, with a range of noise levels.
 
     They do not depend on δ or on the mixing rate, so one set serves every certificate of a fit.
 
@@ -83,7 +83,8 @@ def gaussian_posteriors(
     width : float
         B, the width of the target's range.
     cap : float, optional
-        C, as `pac_bayes_bound` will be given it. The default is the worst loss within the range.
+        The largest possible loss C, which must also be passed to `pac_bayes_bound`. The default is
+        the worst loss within the range.
     rounding : float, default=0
         The most that a residual can be off.
     """

@@ -20,7 +20,7 @@ class Bound:
     empirical_risk : float
         The measured loss that the theorem starts from.
     terms : mapping of str to float
-        The amounts that it adds.
+        The amounts that the theorem adds to the measured loss.
     parameters : mapping
         The theorem's inputs, and the gaps, lags and bets that it chose.
     """
@@ -52,5 +52,5 @@ class Bound:
         return self.value
 
     def with_parameters(self, **parameters: Any) -> "Bound":
-        """Return the same bound with more of its inputs on record."""
+        """Return a copy of the bound with further entries in `parameters`."""
         return Bound(self.empirical_risk, self.terms, parameters | dict(self.parameters))

@@ -36,7 +36,7 @@ class HeldOutFold:
     losses : array-like of shape (n_rows,)
         The loss on each test row, in time order.
     lags : array-like of shape (n_rows,)
-        How many rows each lies after the last one that the model used for anything.
+        For each test row, its distance in rows from the last row that the model used in any way.
     """
 
     losses: FloatArray
@@ -89,9 +89,9 @@ class BalancedFold(HeldOutFold):
         rounds = complete_rounds(phases, period)
         if not len(rounds):
             raise CertificateError(
-                f"A test fold of {len(phases):,} rows lacks some of the period's {period:,} "
-                "phases, so it says nothing of a whole period. Use more rows, fewer folds or a "
-                "shorter period."
+                f"A test fold of {len(phases):,} rows does not cover all {period:,} phases "
+                "(positions) of the period, so it says nothing about a whole period. Use more "
+                "rows, fewer folds or a shorter period."
             )
         lags = np.repeat(fold.lags[rounds].min(axis=1), period)
         return cls(fold.losses[rounds.ravel()], lags, len(phases))
@@ -103,7 +103,7 @@ class BalancedFold(HeldOutFold):
 
 @dataclass(frozen=True, eq=False)
 class ProjectedFold(HeldOutFold):
-    """A fold followed by imagined rows that do as well as the real ones. It proves nothing."""
+    """A fold extended by hypothetical rows with the same losses. It is for projections only."""
 
     extra_rows: int
 
@@ -148,7 +148,8 @@ def sequential_bound(
     delta, mixing, horizon, n_candidates
         As in `stability_bound`.
     lag : int, optional
-        q, fixed in advance. By default it is chosen from the row counts and the rate.
+        The distance q, in rows, at which the bound allows for dependence. It must be fixed in
+        advance. By default it is chosen from the row counts and the rate.
     majority_vote : bool, default=False
         Bound the error rate of the weighted vote of classifiers, which doubles the bound.
 

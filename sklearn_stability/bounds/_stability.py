@@ -75,9 +75,10 @@ def stability_bound(
     Parameters
     ----------
     empirical_risk : float
-        The mean training loss. Pass 0 to get the slack alone.
+        The mean training loss. Pass 0 to get only the slack, which is what the theorem adds to it.
     beta_hat : float
-        β̂. Replacing a row changes the loss at any point by at most β̂, and removing one by β̂/2.
+        The stability coefficient β̂. Replacing a row changes the loss at any point by at most β̂,
+        and removing one by β̂/2.
     loss_bound : float
         M, the largest loss.
     n_rows : int
@@ -87,9 +88,10 @@ def stability_bound(
     mixing : Mixing
         The declared rate of the rows.
     theorem : {"best", "phi", "beta"}, default="best"
-        Neither slack depends on the data, so "best" takes the smaller at no cost in δ.
+        Whether to use the theorem for φ-mixing or for β-mixing. What each adds to the training loss
+        does not depend on the data, so "best" takes the smaller at no cost in δ.
     solver_term : float, default=0
-        The price of an inexact solver: see `solver_term`.
+        What to add to the bound for an inexact solver. The function `solver_term` computes it.
     horizon : int, optional
         Bound the expected mean loss over this many next rows, given the training rows, rather
         than the loss on a fresh row.
@@ -127,7 +129,7 @@ def phi_mixing_bound(
     mixing: Mixing,
     **options: Any,
 ) -> Bound:
-    """The φ-mixing stability bound, at its best gap and block length. See `stability_bound`."""
+    """Return the φ-mixing stability bound, at its best gap and block length."""
     return stability_bound(
         empirical_risk, beta_hat, loss_bound, n_rows, delta, mixing, theorem="phi", **options
     )
@@ -142,7 +144,7 @@ def beta_mixing_bound(
     mixing: Mixing,
     **options: Any,
 ) -> Bound:
-    """The β-mixing stability bound, at its best blocks and gap. See `stability_bound`."""
+    """Return the β-mixing stability bound, at its best blocks and gap."""
     return stability_bound(
         empirical_risk, beta_hat, loss_bound, n_rows, delta, mixing, theorem="beta", **options
     )
@@ -171,7 +173,7 @@ def leave_block_out_bound(
     """Bound the risk of the model fitted on all rows, from its leave-block-out loss.
 
     This extends equation 7 of Razaq and Hamza, "An Application of Stability to Regularization in
-    Hilbert Space", to φ-mixing rows. The other arguments are those of `stability_bound`.
+    Hilbert Space", to φ-mixing rows.
 
     Parameters
     ----------
@@ -179,7 +181,8 @@ def leave_block_out_bound(
         The mean loss of each row under the model trained without it and the `gap` rows on each
         side of it, at the same ``alpha`` or ``C``.
     gap : int
-        b, fixed before seeing the data, for instance by `leave_block_out_gap`.
+        The number of rows b that are left out on each side. It must be fixed before seeing the
+        data, for instance by `leave_block_out_gap`.
 
     Examples
     --------

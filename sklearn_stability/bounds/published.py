@@ -153,7 +153,8 @@ def mr_theorem_3(
     That is ε = (4 + 2/(r − 1))·(2β̂ + (r + 1)·2M·φ(b) + M/m)·√(2m·ln(2/δ)), with the b of
     `mr_theorem_3_gap`.
 
-    Erratum 4, as for Theorem 2. Erratum 7: φ₀ is missing from the first factor of ε.
+    Erratum 4: false for the next row's risk, like Theorem 2. Erratum 7: φ₀ is missing from the
+    first factor of ε.
     """
     _check(n_rows=n_rows, delta=delta)
     gap = mr_theorem_3_gap(beta_hat=beta_hat, loss_bound=loss_bound, scale=scale, power=power)

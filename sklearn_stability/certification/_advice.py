@@ -1,4 +1,4 @@
-"""Which term holds a bound up, and what would bring it down."""
+"""Find the largest term of a bound, and say what would lower it."""
 
 import math
 from collections.abc import Mapping
@@ -50,7 +50,7 @@ def _blame(certificate: Certificate, mixing: Mixing, goal: float) -> str:
     text = f"The largest term is {name.replace('_', ' ')}, at {amount}."
     if certificate.empirical_risk >= goal:
         return (
-            f"The measured loss alone, {measured}, is not below {goal:.6g}, so it takes a better "
-            f"model. {text} {fold_advice(certificate, mixing)}".rstrip()
+            f"The measured loss alone, {measured}, is not below {goal:.6g}, so a better model is "
+            f"needed. {text} {fold_advice(certificate, mixing)}".rstrip()
         )
     return f"{text} {remedy}"

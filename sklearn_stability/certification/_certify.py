@@ -25,8 +25,8 @@ def certify(
     """Certify a fitted model, looking through pipelines, target transforms and searches.
 
     A step that was fitted on the certified rows makes the certificate indicative, unless it is
-    inside `EarlyFit`. An affine target transform is converted to the target's own units, and a
-    search is charged for its whole grid.
+    inside `EarlyFit`. An affine target transform is converted to the target's own units, and the
+    bound allows for the choice among all of a search's candidates.
 
     Parameters
     ----------

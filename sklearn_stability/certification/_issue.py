@@ -224,7 +224,7 @@ def inner_losses(evidence: Evidence, loss: str | Loss | None, deployment: Deploy
 
 
 def warn_if_unreliable(certificate: Certificate) -> None:
-    """Warn the caller of the caller, who is about to get a bare number without its caveats."""
+    """Warn that a bound is indicative or vacuous, before it is returned as a bare number."""
     if certificate.status == "indicative":
         warnings.warn(str(certificate), IndicativeBoundWarning, stacklevel=3)
     if certificate.vacuous:
@@ -248,8 +248,8 @@ def _losses(
     converted = {loss.rescaled(unit) for unit in units}
     if len(converted) > 1:
         raise CertificateError(
-            "The outputs are scaled differently, so the model's own epsilon has no one value in "
-            "the target's units. Pass loss=EpsilonInsensitive(epsilon)."
+            "The outputs are scaled differently, so the model's own epsilon has no single value "
+            "in the target's units. Pass loss=EpsilonInsensitive(epsilon)."
         )
     return converted.pop(), [loss] * len(units), units**loss.degree
 
@@ -345,7 +345,7 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
     law, proviso = "one stationary process", ""
     in_time, n_series = split_panel(mixing)
     if in_time.period > 1:
-        law = f"one process whose law repeats every {in_time.period:,} steps"
+        law = f"one process whose distribution repeats every {in_time.period:,} steps"
     if mixing.period > 1 and not clock:
         proviso = "it was given in order with no row missing (no times came with it)"
     statement = f"The {about}, past and future, come from {law}."
@@ -377,7 +377,7 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
 
 
 def _early_rows_assumptions(evidence: Evidence, deployment: Deployment) -> tuple[Assumption, ...]:
-    """A step may not have seen the index or the lags that show the model a shuffle."""
+    """Flag a step fitted on early rows if the model's index or lags show shuffled rows."""
     if not (deployment.early_rows and evidence.disorder):
         return ()
     statement = "The first rows, on which a step was fitted, are not the earliest."

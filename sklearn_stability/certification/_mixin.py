@@ -53,8 +53,8 @@ class CertifiedMixin:
             "leave_block_out". "transfer" fits five reference models when it is first used.
         window : int or duration, optional
             Bound the expected mean loss over this many next rows, given the training rows. A
-            duration such as "30D" needs a time index. By default the bound is on a fresh row from
-            the long run.
+            duration such as "30D" needs a time index. By default the bound is on the long-run
+            expected loss, that of a new row which is independent of the training rows.
         horizon : int, optional
             The earlier name of `window`.
         n_candidates : int, default=1

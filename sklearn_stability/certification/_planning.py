@@ -37,7 +37,7 @@ class RowsProjection:
     limit, current_bound : float
     current_rows : int
     status : {"certified", "indicative"}
-        That of the certificate that was projected.
+        The status of the certificate that was projected.
     advice : str
         If the limit is missed and the test folds are too short for the dependence, what to do
         before getting more rows. Otherwise it is empty.
@@ -95,7 +95,7 @@ class MixingMargin:
         windowed. It is never below `overlap`, and None if even that fails.
     limit : float
     status : {"certified", "indicative"}
-        That of the certificate under the declared rate.
+        The status of the certificate under the declared rate.
     overlap : int
         Rows up to this far apart share values through their lags, so they cannot be independent.
         It is read from a windowed rate, and from the names that `make_lagged` gives its columns.

@@ -70,7 +70,7 @@ def warn_if_search_chose_badly(model: Unwrapped, loss: str | Loss | None) -> Non
 def _compare(
     model: Unwrapped, evidence: KernelEvidence, search: Any, prefix: str, costs: list[Loss]
 ) -> str:
-    """A search keeps no losing model, so the small early blocks pick one to refit in full."""
+    """Pick the best rival on the early blocks and refit it, as a search keeps only its winner."""
     own_names = {prefix + name for name in model.core.get_params(deep=False)}
 
     def split(candidate: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:

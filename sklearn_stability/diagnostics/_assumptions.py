@@ -40,9 +40,9 @@ def check_assumptions(
     """Test the target and the model's losses for excess dependence, drift and seasonality.
 
     Every test allows for as much dependence as `mixing` declares. Data can refute the assumptions
-    but never establish them, so the kindest verdict is "not refuted". If the rate is windowed, the
-    target is also tested against the rate of the series itself, under the subject "series". If it
-    is periodic, each row is compared only with those of its own phase.
+    but never establish them, so the best possible verdict is "not refuted". If the rate is
+    windowed, the target is also tested against the rate of the series itself, under the subject
+    "series". If it is periodic, each row is compared only with those of its own phase.
 
     Parameters
     ----------
@@ -54,10 +54,11 @@ def check_assumptions(
     delta, mixing, loss, method, window, horizon, n_candidates
         As in `certify`. The certificate supplies the slack that refutations are set beside.
     level : float, default=0.05
-        The chance of a false alarm that all the tests share.
+        The chance of at least one false alarm among all the tests together.
     times : array-like of shape (n_samples,), optional
-        The time of each row. The default is a pandas time index. With a clock, cycles are found
-        across holes. If the model was fitted without timestamps, these count any durations.
+        The time of each row. The default is a pandas time index. With times, cycles are found even
+        where rows are missing. If the model was fitted without timestamps, these times are used to
+        convert durations into steps.
 
     Returns
     -------
@@ -90,14 +91,20 @@ def check_assumptions(
 
     if difference := fitted.targets_differ(targets) or fitted.features_differ(X):
         losses, ends, loss_clock = observed_losses(estimator, X, y, loss=loss), whole, clock
-        note = f"The losses are those of the deployed model on rows taken as new: {difference}."
+        note = (
+            "The losses are those of the deployed model, and the rows are treated as new because "
+            f"{difference}."
+        )
     else:
         check_same_phases(mixing.period, estimator.clock, clock)
         if mixing.period > 1 and clock.times is None:
             clock = estimator.clock or clock
         losses = fitted.losses_on(targets[measured.rows])
         ends, loss_clock = measured.fold_ends, clock.take(measured.rows)
-        note = "The losses are those on the training rows, which a flexible model understates."
+        note = (
+            "The losses are those on the training rows, where a flexible model looks better than "
+            "it is."
+        )
         if measured.out_of_fold:
             note = "The losses are out of fold, and each fold is compared only with itself."
 
@@ -111,7 +118,10 @@ def check_assumptions(
         notes.append("These checks give losses, the bound and its slack as squared errors.")
     if overlap:
         findings += Examination("series", *target, series_rate, *sharing).findings()
-        notes.append("The series is the target, held against the rate as it was before windowing.")
+        notes.append(
+            "The subject 'series' is the target, tested against the rate that was declared "
+            "before windowing."
+        )
     examined = losses[:, None], False, ends, loss_clock
     on_losses = Examination("losses", *examined, mixing, *sharing, certificate).findings()
 

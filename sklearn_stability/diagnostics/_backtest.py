@@ -51,8 +51,8 @@ class BacktestOrigin:
     error : float
         The mean loss over the window, or its root if that is what was certified.
     standard_error : float
-        The most that the declared rate allows for that mean, given the spread of the losses.
-        Under a periodic rate, it also covers a window that counts the phases unequally.
+        The largest standard error of that mean that the declared rate allows, given the spread of
+        the losses. Under a periodic rate, it also covers a window that counts the phases unequally.
         For a root, it is half the fall in `error` that two standard errors of the mean would cause.
     """
 
@@ -70,7 +70,7 @@ class BacktestOrigin:
 
     @property
     def clearly_breached(self) -> bool:
-        """Whether it did so by more than two standard errors, which chance seldom explains."""
+        """Whether the error exceeded the bound by more than two standard errors."""
         return self.error - 2 * self.standard_error > self.certificate.value
 
 
@@ -110,12 +110,12 @@ class BacktestResult:
 
     @property
     def n_clear_breaches(self) -> int:
-        """How many did so by more than two standard errors."""
+        """How many errors exceeded their bound by more than two standard errors."""
         return sum(origin.clearly_breached for origin in self.origins)
 
     @property
     def n_vacuous(self) -> int:
-        """How many bounds were vacuous, and so were put to no test."""
+        """How many bounds were vacuous, so that no error could have exceeded them."""
         return sum(origin.certificate.vacuous for origin in self.origins)
 
     def __str__(self) -> str:
@@ -126,7 +126,7 @@ class BacktestResult:
             text += f" ({self.n_clear_breaches} by more than two standard errors)"
         text += "."
         if self.n_vacuous:
-            text += f" At {self.n_vacuous} the bound was vacuous, which tests nothing."
+            text += f" At {self.n_vacuous} of them the bound was vacuous, which tests nothing."
         if any(origin.certificate.status != "certified" for origin in self.origins):
             text += " The bounds were indicative."
         return text
@@ -139,7 +139,7 @@ class BacktestResult:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "BacktestResult":
-        """Undo `to_dict`."""
+        """Rebuild the result from the output of `to_dict`."""
         data = migrate("back-test", data, data.get("format_version", 1))
         origins = tuple(
             BacktestOrigin(**{**item, "certificate": Certificate.from_dict(item["certificate"])})
@@ -244,7 +244,10 @@ def _replay(
 ) -> BacktestOrigin:
     start = clock.label(int(fold.test[0]))
     if is_classifier(estimator) and len(np.unique(y[fold.train])) == 1:
-        raise ValueError(f"The rows before {start} hold one class only. Start later, through cv.")
+        raise ValueError(
+            f"The rows before {start} hold one class only. Pass a cv whose first window starts "
+            "later."
+        )
     model, predictions = fit_fold(estimator, X, y, fold, params)
     if any(layer.kind == "frozen" for layer in layers(model)):
         raise ValueError(

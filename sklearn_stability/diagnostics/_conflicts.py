@@ -64,7 +64,7 @@ def loss_conflict(
 
 
 def jump_conflict(certificate: Certificate, losses: FloatArray, earlier: FloatArray) -> str:
-    """Judge new rows against equally long stretches of the fit, where the rate settles nothing."""
+    """Compare new rows with equally long stretches of the fit, when they are too few to test."""
     length = min(len(losses), len(earlier))
     sums = np.cumsum(np.append(0.0, earlier))
     worst_stretch = (sums[length:] - sums[:-length]).max() / length
@@ -72,8 +72,8 @@ def jump_conflict(certificate: Certificate, losses: FloatArray, earlier: FloatAr
     if losses.mean() <= ceiling:
         return ""
     return (
-        f"{jump_note(certificate, losses, earlier)} No stretch of the fit that is as long did as "
-        "badly. The rows are too few for the declared rate to rule out chance."
+        f"{jump_note(certificate, losses, earlier)} No equally long stretch of the fitted rows "
+        "had so large an error. The rows are too few for the declared rate to rule out chance."
     )
 
 

@@ -114,7 +114,9 @@ def _read_series(series: Matrix, times: Matrix) -> tuple[NDArray[Any], IntArray]
     if np.count_nonzero(np.diff(steps) == 1) < _FEWEST_VALUES - 1:
         raise ValueError(f"series needs at least {_FEWEST_VALUES} values that follow one another.")
     if np.all(values == values[0]):
-        raise ValueError("series is constant, so it shows no rate. Declare one instead.")
+        raise ValueError(
+            "series is constant, so no rate can be estimated from it. Declare one instead."
+        )
     return values, steps - steps[0]
 
 
@@ -209,7 +211,7 @@ def _histogram(states: IntArray, max_lag: int | None) -> Mixing:
 
 
 def _noise_level(states: IntArray) -> float:
-    """Return what one standard error in every cell would give, by Bartlett's formula."""
+    """Return the estimate that sampling error alone would give, by Bartlett's formula."""
     present = states >= 0
     n, rows = int(present.sum()), []
     for state in range(int(states.max()) + 1):

@@ -97,7 +97,7 @@ class Examination:
 
     @cached_property
     def _excused_period(self) -> int:
-        """The longest cycle that is not held against the rate.
+        """The length of the longest cycle that does not count as evidence against the rate.
 
         If a value is held for a fixed number of rows, errors bunch where it changes. So cycles in
         the losses that fit inside the declared dependence are left to the tests on the target.
@@ -145,9 +145,10 @@ class Examination:
         if self.certificate is not None:
             effect = self.certificate.cap * float(excess[lags >= self._lag_in_use].max(initial=0))
             message += (
-                f" Charged at the worst possible loss, it is worth at least {self._beside(effect)}."
+                f" This extra dependence could add {effect:.2g} or more to the bound, whose "
+                f"margin is {self._margin:.2g}."
                 if effect
-                else f" The bound reads the rate from lag {self._lag_in_use:,} on."
+                else f" The bound uses the declared rate only from lag {self._lag_in_use:,} on."
             )
         return self._finding("dependence", found.p_value, message, details, effect)
 
@@ -179,7 +180,9 @@ class Examination:
             message += f", and the mean from {before:.3g} to {after:.3g}"
             if self.subject == "losses":
                 effect = abs(after - before)
-                message += f": a change of {self._beside(effect)}"
+                message += (
+                    f": a change of {effect:.2g}, where the bound's margin is {self._margin:.2g}"
+                )
         message += ". Either the process drifts, or its dependence lasts longer than declared."
         return self._finding("drift", found.p_value, message, details, effect)
 
@@ -208,9 +211,11 @@ class Examination:
             amplitude = 2 * float(abs(np.mean((self._numbers - self._numbers.mean()) * wave)))
             details["amplitude"] = amplitude
             effect = amplitude if self.subject == "losses" else None
-            size = f"{amplitude:.3g}" if effect is None else self._beside(effect)
+            size = f"{amplitude:.3g}" if effect is None else f"{effect:.2g}"
             message += f", which swings the mean by {size} either way"
-        message += ". A process that keeps to a cycle does not forget its past as declared."
+            if effect is not None:
+                message += f", where the bound's margin is {self._margin:.2g}"
+        message += ". A lasting cycle is more dependence than was declared."
         if period := self._period_to_declare(_FEWEST_ROUNDS):
             n_steps = details["period_to_declare"] = period // self.clock.n_series
             message += f" If it belongs to the process, declare mixing.periodic({n_steps})"
@@ -249,10 +254,10 @@ class Examination:
             "block_means": [float(self._numbers[rows].mean()) for rows in blocks],
         }
 
-    def _beside(self, effect: float) -> str:
+    @property
+    def _margin(self) -> float:
         assert self.certificate is not None
-        slack = self.certificate.value - self.certificate.empirical_risk
-        return f"{effect:.2g}, beside the bound's slack of {slack:.2g}"
+        return self.certificate.value - self.certificate.empirical_risk
 
     def _passes(self, p_value: float) -> bool:
         return p_value * self._n_tests > self.level

@@ -36,15 +36,17 @@ class Finding:
     ----------
     check : {"dependence", "drift", "seasonality"}
     subject : {"target", "losses", "series"}
-        The last is a series against its own rate, before any `windowed`.
+        What was tested. "series" is the series itself, tested against its rate before any
+        `windowed`.
     verdict : {"refuted", "not refuted", "not tested"}
-        The last means that there are too few rows for the declared rate, or constant values.
+        The outcome. "not tested" means that there are too few rows for the declared rate, or that
+        the values are constant.
     p_value : float or None
-        Conservative, and adjusted for all the tests that were run together.
+        A conservative p-value, adjusted for all the tests that were run together.
     message : str
         The outcome in words.
     effect : float or None
-        For a refutation whose size can be put in the loss's units, that size.
+        The size of a refutation in the loss's units, where it can be expressed in them.
     details : mapping
         The numbers in `message`, and the curves that the plots draw.
     """
@@ -90,7 +92,8 @@ class AssumptionChecks:
     level : float
         The chance of any false alarm, among all the findings, that the tests allow themselves.
     slack : float or None
-        The bound minus the measured loss, to set each finding's `effect` against.
+        The bound's margin: the bound minus the measured loss. Compare each finding's `effect` with
+        it.
     notes : tuple of str
         Which losses were used, and anything else that limits the findings.
     conflicts : tuple of str
@@ -111,10 +114,10 @@ class AssumptionChecks:
 
     @property
     def untested(self) -> tuple[str, ...]:
-        """Those of "stationarity" and "mixing" on which no test could be run.
+        """The assumptions, of "stationarity" and "mixing", that could not be tested.
 
-        Under a periodic rate, the first stands for a law that repeats with the period.
-        A result is clean only if this is empty and `refuted` is False.
+        Under a periodic rate, "stationarity" stands for a distribution that repeats with the
+        period. A result is clean only if this is empty and `refuted` is False.
         """
         run = {finding.check for finding in self.findings if finding.verdict != NOT_TESTED}
         return tuple(name for name, checks in CHECKS_OF.items() if run.isdisjoint(checks))
@@ -139,7 +142,10 @@ class AssumptionChecks:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "AssumptionChecks":
-        """Undo `to_dict`. Fields that contradict each other raise a ValueError."""
+        """Rebuild the result from the output of `to_dict`.
+
+        Fields that contradict each other raise a ValueError.
+        """
         try:
             data = migrate("check", data, data.get("format_version", 1))
             findings = tuple(Finding(**item) for item in data["findings"])
@@ -148,8 +154,8 @@ class AssumptionChecks:
             refuse_contradictions("check", _contradictions(checks))
         except (KeyError, TypeError, AttributeError) as error:
             raise ValueError(
-                f"data is not a whole result of the checks ({error!r}). Pass the unchanged output "
-                "of to_dict."
+                f"data is not a complete result of the checks ({error!r}). Pass the unchanged "
+                "output of to_dict."
             ) from error
         return checks
 

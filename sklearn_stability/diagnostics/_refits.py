@@ -151,7 +151,10 @@ def proved_limits(model: Any, experiment: Experiment, duality_gap: float) -> Pro
     if not isinstance(last, KernelModel):
         return ProvedLimits(f"The stability theorems do not cover {type(last).__name__}.")
     if is_classifier(last) and not margin:
-        return ProvedLimits("The 0–1 loss can jump. Leave loss unset to measure the ramp loss.")
+        return ProvedLimits(
+            "The 0–1 loss can jump from 0 to 1 with a tiny change in the model. Leave loss unset "
+            "to measure the ramp loss."
+        )
     evidence = last.evidence_
     try:
         assumptions = (*evidence.assumptions("stability"), *unwrap(model).deployment.assumptions)

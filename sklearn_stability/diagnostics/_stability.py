@@ -144,8 +144,8 @@ def measure_stability(
         The share or number of the last rows that are held out, to stand for fresh ones.
     loss : str or Loss, optional
         As in `CertifiedMixin.certificate`. By default it is the one behind the model's
-        ``beta_hat_``, and otherwise the absolute error, or the 0–1 loss for a classifier. A root
-        has no value at one row, so "root_mean_squared_error" measures the squared error.
+        ``beta_hat_``, and otherwise the absolute error, or the 0–1 loss for a classifier. A single
+        row has no root mean, so "root_mean_squared_error" measures the squared error.
     random_state : int, RandomState or None, default=0
         It draws the blocks, and one seed for every ``random_state`` that the estimator leaves
         unset, so that the estimator's own noise does not pass for instability.
@@ -269,7 +269,7 @@ def _seeded(estimator: Any, seed: int) -> Any:
 
 
 def _with_lam_scaled(estimator: Any, factor: float) -> Any:
-    """Return a clone in which alpha = λm and C = 1/(2λm) survive dividing m by `factor`."""
+    """Return a clone whose λ keeps alpha and C unchanged when m is divided by `factor`."""
     model = clone(estimator)
     for part in (model, *model.get_params().values()):
         # A part that is still fitted is frozen, and so is the caller's own object.

@@ -1,7 +1,7 @@
 """Tests of "stationary or periodic, and no more dependent than declared" on yes-or-no events.
 
 Each allows for the largest variance that the declared rate permits. The p-values are conservative
-large-sample ones, already charged for the events, lags or frequencies that were tried.
+large-sample ones, already corrected for the events, lags or frequencies that were tried.
 """
 
 import math

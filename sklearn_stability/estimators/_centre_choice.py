@@ -1,4 +1,4 @@
-"""Whether the midpoint spoils a regressor, and which centre to use if it does.
+"""Decide whether centring on the range's midpoint hurts accuracy, and choose a better centre.
 
 These estimates affect only accuracy. A certificate is valid for any centre from `_centres`.
 """
@@ -93,7 +93,7 @@ class _Pull:
 
     @classmethod
     def of(cls, fitted: Fitted, C: float, negligible: float) -> "_Pull":
-        """Estimate the pull. A shift of at most `negligible` may be overstated, up to that."""
+        """Estimate the shift. One below `negligible` may be overstated, up to `negligible`."""
         problem, solution = fitted
         total, error = float(solution.coef.sum()), _mean_error(fitted)
         if total == 0 or error == 0:
@@ -123,7 +123,7 @@ class _Pull:
 def _follow_pull(
     fitted: Fitted, fit_near: Callable[[float, float], Fitted], C: float
 ) -> list[Fitted]:
-    """Return the fits on the way to where the coefficients' sum, which falls, reaches 0."""
+    """Refit at centres that approach the one where the coefficients sum to 0; return the fits."""
     tried: list[Fitted] = []
     #: The latest centre on each side of the root, and its sum.
     sides: dict[bool, tuple[float, float]] = {}

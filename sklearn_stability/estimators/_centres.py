@@ -17,7 +17,7 @@ _MOST_DIGITS = 52
 
 @dataclass(frozen=True)
 class Centre:
-    """A member of the list, and its weight π."""
+    """One of the allowed centres, with the share π of δ that it keeps."""
 
     value: float
     share: float
@@ -35,7 +35,7 @@ def dyadic_centre(target: TargetRange, depth: int, index: int) -> Centre:
 
 
 def centre_near(target: TargetRange, value: float, tolerance: float) -> Centre:
-    """Return the cheapest centre within `tolerance` of `value`, or else the nearest one."""
+    """Return the centre within `tolerance` of `value` that keeps most of δ, or else the nearest."""
     if abs(value) <= tolerance:
         return ZERO
     centre = dyadic_centre(target, 0, 0)

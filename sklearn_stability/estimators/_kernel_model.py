@@ -177,7 +177,8 @@ class KernelModel(CertifiedMixin, BaseEstimator):
             warnings.warn(
                 f"The solver stopped after {solution.n_iter} iterations, at a duality gap of "
                 f"{solution.duality_gap.max():.3g}. Certificates stay valid, and the stability "
-                "bound is charged for the gap. Consider scaling the features, or a larger lam.",
+                "bound grows to allow for the gap. Consider scaling the features, or a larger "
+                "lam.",
                 ConvergenceWarning,
                 stacklevel=4,
             )

@@ -49,7 +49,7 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : ndarray of shape (2,)
     n_mistakes_ : int
-        The mistakes of all passes and pieces so far. A score of zero counts as one.
+        The mistakes of all passes and batches so far. A score of zero counts as one.
     n_samples_seen_ : int
         The rows given so far, each counted once.
     n_iter_ : int
@@ -60,7 +60,7 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
         The positions, among the rows seen, of those with a mistake.
     support_vectors_ : {ndarray, sparse matrix} of shape (n_support, n_features)
     dual_coef_ : ndarray of shape (1, n_support)
-        Each one's mistakes, times its label.
+        The number of mistakes on each support vector, times its label.
     intercept_, coef_, n_features_in_, feature_names_in_
         As in `SVC`.
 
@@ -132,7 +132,8 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
             labels = validate_labels(self, y, X.shape[0])
             if first and reads_gamma(self):
                 raise ValueError(
-                    "gamma='scale' would depend on the first piece. Set gamma to a number."
+                    "gamma='scale' would depend on the first batch given to partial_fit. Set "
+                    "gamma to a number."
                 )
             if first:
                 name, values = ("y", labels) if classes is None else ("classes", classes)
@@ -176,7 +177,7 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
             linear kernel it may be a linear model or a weight vector. For a precomputed one, points
             are row positions. By default, the one with the least bound is searched for.
         margin : float, optional
-            γ. By default, the one that gives the least bound.
+            The margin γ. By default, the one that gives the least bound.
         n_components : int, default=1000
             The most centres in each ridge fit of that search. More can be tighter, and are slower.
 

@@ -37,15 +37,15 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
     gamma, degree, coef0, kernel_params
         As in `KernelRidge`.
     lam : float, optional
-        λ. It replaces `alpha`, and setting both is an error. With sample weights, the mean in the
-        objective is weighted.
+        The regularisation strength λ. It replaces `alpha`, and setting both is an error. With
+        sample weights, the mean in the objective is weighted.
     y_range : (float, float), optional
         The lowest and highest possible target. Predictions are clipped to it. Without it,
         certificates are only indicative.
     center : float, optional
         The centre y0, fixed before y is seen. By default it is the midpoint of `y_range`, unless
         that would make the model err more than `KernelRidge`. Then it is 0, as it is with no
-        `y_range`. Certificates pay for the choice.
+        `y_range`. Certificates allow for this choice, which widens the bound.
     kappa : float, optional
         A declared limit on √K(x, x), for a kernel that has none of its own.
     x_norm_max : float, optional
@@ -71,11 +71,13 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
     center_ : float
         The centre that was used. All targets share it.
     kappa_ : float
-        κ, a penalised intercept included. Infinite if the kernel is not positive semi-definite.
+        The upper bound κ on √K(x, x), a penalised intercept included. Infinite if the kernel is not
+        positive semi-definite.
     lam_ : float, or ndarray of shape (n_targets,) if they differ
-        λ, however it was given.
+        The regularisation strength λ, whether it was given directly or not.
     beta_hat_, loss_bound_ : float
-        β̂ and M for the squared error. β̂ is infinite if the fit is not known to be stable.
+        The stability coefficient β̂ and the largest loss M, for the squared error. β̂ is infinite
+        if the fit is not known to be stable.
     empirical_risk_ : float
         The unweighted mean squared training error.
     duality_gap_ : float

@@ -174,10 +174,10 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         beyond_chance = extra.mean() > 4 * stretches.std() / np.sqrt(len(stretches))
         if matters and beyond_chance and extra.mean() > own.mean() / 2:
             warnings.warn(
-                f"On the last test block, the deployed combination of the folds' models has a "
-                f"{loss.label} of {deployed:.3g}, against {own.mean():.3g} for that block's own "
-                "model. The series seems to drift, and drift would void the certificate. Forecast "
-                "its changes instead of its level, or remove the trend.",
+                "On the last test block, the deployed combination of the folds' models has a "
+                f"{loss.label} of {deployed:.3g}, against {own.mean():.3g} for the model that was "
+                "fitted just before that block. The series seems to drift, and drift would void "
+                "the certificate. Forecast its changes instead of its level, or remove the trend.",
                 CertificateWarning,
                 stacklevel=3,
             )
@@ -199,9 +199,9 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
 class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
     """Give any regressor, pipeline or search the sequential certificate.
 
-    A clone is fitted before each test block, so scaling and tuning inside it cost nothing. The
-    model that predicts is the one that is certified: the weighted average of the clones' clipped
-    predictions. Nothing is refitted on all rows, since no theorem would cover that.
+    A clone is fitted before each test block, so scaling and tuning inside it do not widen the
+    bound. The model that predicts is the one that is certified: the weighted average of the clones'
+    clipped predictions. Nothing is refitted on all rows, since no theorem would cover that.
 
     Parameters
     ----------
@@ -232,7 +232,7 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
     oof_predictions_ : ndarray of shape (n_test_rows,) or (n_test_rows, n_targets)
         The clipped prediction for each, by the clone that had not seen it.
     empirical_risk_ : float
-        Their mean absolute error.
+        The mean absolute error of the out-of-fold predictions.
     evidence_ : Evidence
         What certificates are computed from.
     n_features_in_, feature_names_in_
@@ -280,9 +280,9 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
         groups : array-like of shape (n_samples,), optional
             The time of each row, for `cv` and for a search inside. A pandas index does as well.
         **params
-            For the estimator's `fit`. Those with one entry a row are cut to each fold. Anything
-            but sample weights, numbers and lists of columns makes certificates indicative, since
-            it may carry test rows into the folds.
+            For the estimator's `fit`. Those with one entry per row are cut to each fold. Anything
+            but sample weights, numbers and lists of columns makes certificates indicative, since it
+            may carry test rows into the folds.
 
         Returns
         -------
@@ -380,7 +380,7 @@ class CertifiedClassifier(ClassifierMixin, _ForwardEnsemble):
         self.verbose = verbose
 
     def fit(self, X: Matrix, y: Any, *, groups: Any = None, **params: Any) -> "CertifiedClassifier":
-        """Fit and test a clone on each fold. The arguments are those of `CertifiedRegressor`."""
+        """Fit and test a clone on each fold."""
         with all_or_nothing(self):
             X = self._read_features(X)
             given_y, y = y, validate_labels(self, y, count_rows(X))

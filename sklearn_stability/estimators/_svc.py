@@ -157,7 +157,10 @@ class CertifiedSVC(ClassifierMixin, SupportVectorModel):
 
     def _why_unstable(self, problem: Problem) -> str:
         if isinstance(self.class_weight, str):
-            return "class_weight='balanced' reads the labels. Unset it, or use CertifiedClassifier"
+            return (
+                "class_weight='balanced' depends on the training labels. Unset it, or use "
+                "CertifiedClassifier"
+            )
         return super()._why_unstable(problem)
 
     def _solver(self, problem: Problem) -> Callable[..., Solution]:

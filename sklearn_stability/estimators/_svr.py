@@ -45,13 +45,14 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
     max_iter : int, default=-1
         A limit on the solver's iterations. With -1, a generous one still bounds the time.
     lam : float, optional
-        λ. It replaces `C`, and setting both is an error.
+        The regularisation strength λ. It replaces `C`, and setting both is an error.
     y_range, kappa, x_norm_max, n_components, memory_budget
         As in `CertifiedKernelRidge`.
     center : float, optional
         The centre y0, fixed before y is seen. By default it is the midpoint of `y_range`, or of the
         training targets if there is none. Where that would make the model err more than `SVR`, it
-        moves close to the intercept of `SVR`, and certificates pay for the choice.
+        moves close to the intercept of `SVR`, and certificates allow for this choice, which widens
+        the bound.
     intercept : {"penalized", "none", "free"}, default="penalized"
         A penalised intercept adds 1 to the kernel. "free" fits `SVR` itself, whose intercept is not
         stable, so that only the PAC-Bayes certificate applies.

@@ -36,7 +36,7 @@ class Mixing(ABC):
     @property
     @abstractmethod
     def is_phi_mixing(self) -> bool:
-        """Whether φ is declared. If not, φ is 1 at every lag and only β is informative."""
+        """Whether the rate bounds φ. If not, φ is 1 at every lag and only β is informative."""
 
     @property
     def estimated(self) -> bool:
@@ -45,7 +45,7 @@ class Mixing(ABC):
 
     @property
     def period(self) -> int:
-        """After how many steps the rows' law repeats. It is 1 for a stationary process."""
+        """The number of steps after which the distribution repeats; 1 for a stationary process."""
         return 1
 
     @abstractmethod
@@ -100,9 +100,9 @@ class Mixing(ABC):
     def periodic(self, period: int | Duration) -> Mixing:
         """Declare that the series has a cycle, and that this rate holds around it.
 
-        The series then need not be stationary: its law need only repeat after `period`. That
-        allows daily or weekly patterns, and calendar features that repeat as often. A certificate
-        is then about the mean error over a whole period.
+        The series then need not be stationary: its distribution need only repeat after `period`.
+        That allows daily or weekly patterns, and calendar features that repeat as often. A
+        certificate is then about the mean error over a whole period.
 
         Parameters
         ----------
@@ -119,7 +119,7 @@ class Mixing(ABC):
         return PeriodicMixing(self, period)
 
     def slowed(self, factor: float) -> Mixing:
-        """Return this rate with time stretched, so that it takes `factor` times as many rows."""
+        """Return a rate whose dependence lasts `factor` times as long."""
         return SlowedMixing(self, factor)
 
     def gap(self, tolerance: float = 0.01) -> int:
@@ -196,7 +196,7 @@ def _evaluate(coefficient: Callable[[IntArray], FloatArray], k: ArrayLike) -> fl
 
 @dataclass(frozen=True)
 class DerivedMixing(Mixing):
-    """A rate that reads another one, at lags given by `_base_lags`."""
+    """A rate whose coefficients are those of another rate, at the lags from `_base_lags`."""
 
     base: Mixing
 
@@ -264,7 +264,7 @@ class WindowedMixing(DerivedMixing):
 @stored
 @dataclass(frozen=True, repr=False)
 class PeriodicMixing(DerivedMixing):
-    """The rate of a series whose law repeats after `length`, as returned by `Mixing.periodic`."""
+    """The rate of a series with a repeating cycle, as returned by `Mixing.periodic`."""
 
     length: int | Duration
 

@@ -90,7 +90,8 @@ def _recurrent_part(matrix: FloatArray) -> FloatArray:
     if len(closed) > 1:
         raise ValueError(
             f"transition_matrix has {len(closed)} sets of states that never reach each other, so "
-            "it has no single stationary law. Pass only the states that the series visits."
+            "it has no unique stationary distribution. Pass only the states that the series "
+            "visits."
         )
     chain = matrix[np.ix_(labels == closed[0], labels == closed[0])]
     return np.asarray(chain / chain.sum(axis=1, keepdims=True))

@@ -33,7 +33,7 @@ class PanelMixing(DerivedMixing):
 
     @property
     def period(self) -> int:
-        """The rows in one period. Each series has phases of its own, as it has its own law."""
+        """The number of rows in one period, over all the series."""
         return self.base.period * self.n_series
 
     def _base_lags(self, lags: IntArray) -> ArrayLike:

@@ -47,7 +47,7 @@ class BoundPath:
     test_error : ndarray of shape (n_lams,) or None
         The mean loss on the rows given as `test`.
     certificates : tuple of Certificate or None
-        At each λ, with δ split among the methods and the choice of λ paid for.
+        The certificate at each λ. It splits δ among the methods, and allows for the choice of λ.
     out_of_fold : bool
         Whether `training_error` was measured out of fold.
     """
@@ -161,7 +161,7 @@ def certify_path(
     n_jobs: int | None,
     verbose: bool,
 ) -> BoundPath:
-    """Certify one model for each λ, charging each for the others."""
+    """Certify one model for each λ, allowing for the choice among them."""
     if n_kernels == 1 and n_jobs in (None, 1):
         share_references([unwrap(model, request.loss) for model in models], request)
     tasks = [(model, request, (len(lams), n_kernels), test) for model in models]

@@ -52,7 +52,8 @@ from sklearn_stability.timeseries import Clock
 class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, BaseEstimator):
     """`CertifiedKernelRidge` with λ chosen by gapped cross-validation or by the bound.
 
-    All values of λ share one factorisation for each fold. Certificates pay for the choice.
+    All values of λ share one factorisation for each fold. Certificates allow for the choice of λ,
+    which can widen the bound.
 
     Parameters
     ----------

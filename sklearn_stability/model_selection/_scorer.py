@@ -43,9 +43,10 @@ class BoundScorer:
             return _score_without_bound(estimator, X, y)
         if certificate.vacuous and self._may_warn_of_vacuity:
             warnings.warn(
-                f"The first bound scored is vacuous, as the cap is {certificate.cap:g}. "
-                "Candidates still rank, but if best_score_ is at or below minus the cap, none is "
-                "certified to be useful: try more rows, or CertifiedRegressor.",
+                "The first bound scored is vacuous: it is no lower than the worst possible loss, "
+                f"{certificate.cap:g}. Candidates can still be ranked, but if best_score_ is at "
+                "or below minus that loss, none is certified to be useful: try more rows, or "
+                "CertifiedRegressor.",
                 VacuousBoundWarning,
                 stacklevel=2,
             )

@@ -160,7 +160,7 @@ class _GapSplitter(BaseCrossValidator):
         )
 
     def _largest_gap(self, timeline: Timeline, tests: list[range], gap: Extent) -> str:
-        """Describe the gap that leaves each fold the first instant, or else the last one."""
+        """Describe the largest gap that leaves every fold some rows to train on."""
         first_instant_end, last_instant_start = int(timeline.cuts[1]) - 1, int(timeline.cuts[-2])
         reaches = [
             [(first_instant_end, test[0])]

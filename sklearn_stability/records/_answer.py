@@ -25,7 +25,7 @@ Kept = TypeVar("Kept", bound="Answer")
 
 @dataclass(frozen=True, repr=False)
 class Answer:
-    """Holds what a theorem was given. The figures are worked out from that."""
+    """Base class of a record's results. It stores a theorem's inputs, and derives the figures."""
 
     #: The name of the stored format, and the figures that are written beside the fields.
     _format: ClassVar[str]
@@ -93,12 +93,12 @@ class Answer:
             )
             refuse_contradictions(cls._format, changed)
         except (LookupError, TypeError, ArithmeticError) as error:
-            raise ValueError(f"data is not a whole {cls._format} ({error!r}).") from error
+            raise ValueError(f"data is not a complete {cls._format} ({error!r}).") from error
         return answer
 
 
 def share_of(delta: float, n_results: int) -> float:
-    """Divide δ as it was written, so that a third of 0.3 is 0.1."""
+    """Divide δ as an exact decimal, so that a third of 0.3 is exactly 0.1."""
     return float(Fraction(repr(delta)) / n_results)
 
 

@@ -64,7 +64,7 @@ class Calendar:
         return count if is_whole and count else None
 
     def covering_steps(self, duration: float) -> int:
-        """Return so many steps that times with these between them are further apart than this."""
+        """Return a number of steps that is sure to span more than `duration`."""
         if self.kind == "months":
             return math.floor((duration + 3 * _DAY) / self.step)
         if self.kind == "weekdays":

@@ -51,7 +51,7 @@ class Gain(Answer):
     baseline_loss : float
         The baseline's mean loss on the forecasts whose actual is known.
     delta : float
-        The share of the failure probability that this result had.
+        The probability that this bound fails, after any sharing among series or horizons.
     n_steps, lag : int
         The steps that are counted, and how many further steps each takes to be scored.
     n_missing : int
@@ -138,8 +138,8 @@ def gain_formulas(actual: str, forecast: str, baseline: str, scoring: Scoring) -
     loss, ends = scoring.loss, scoring.ends
     if isinstance(loss, RootMeanSquaredError):
         raise ValueError(
-            "A root mean squared error is no mean of single losses, so it has no gain for each "
-            "step. Use loss='squared_error', which ranks forecasts in the same way."
+            "A root mean squared error is not a mean of individual losses, so it has no gain for "
+            "each step. Use loss='squared_error', which ranks forecasts in the same way."
         )
     if loss.least_gain(np.zeros(1), np.zeros(1), ends) is None:
         raise scoring.needs_range("A proved gain")

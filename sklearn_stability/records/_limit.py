@@ -42,7 +42,8 @@ class ErrorLimit(Answer):
     delta : float
         The share of windows that may breach, after any sharing among series or horizons.
     dependence, n_unscored : int
-        How many windows the errors' memory spans, and how many are unscored when a limit is set.
+        How many windows the errors' dependence spans, and how many earlier windows still lack their
+        actuals when a limit is set.
     """
 
     _format = "error limit"

@@ -47,7 +47,9 @@ def certify_steps(
         sums.totals["loss"][due],
     )
     if not known.any():
-        raise ValueError(f"No forecast of {forecast!r} has its actual yet, so there is no error.")
+        raise ValueError(
+            f"No forecast of {forecast!r} has its actual yet, so no error can be measured."
+        )
     cap, n_missing = scoring.loss.largest(scoring.ends), int((made - known).sum())
     if skip_missing:
         clause = "which actuals are missing does not depend on any of the errors"
@@ -65,8 +67,8 @@ def certify_steps(
     if lag > 1 and rate_in_steps(request.mixing, clock).beta(lag - 1) < 0.01:
         warnings.warn(
             f"Steps up to {lag - 1} apart were issued before each other's actuals were known, so "
-            f"their errors are seldom independent, as mixing declares. Use MDependent({lag - 1}) "
-            "or a slower rate.",
+            "their errors are seldom independent, although mixing declares that they are. Use "
+            f"MDependent({lag - 1}) or a slower rate.",
             CertificateWarning,
             stacklevel=3,
         )

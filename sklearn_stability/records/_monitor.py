@@ -41,7 +41,7 @@ class Monitor:
         The largest acceptable mean loss or, with `threshold`, share of steps. Fix it in advance.
     lag : int
         How many steps after a forecast is issued its loss is known: 1 for forecasts one step
-        ahead. A larger one makes short bad spells weigh less.
+        ahead. With a larger lag, short runs of large errors count for less.
     alpha : float, default=0.05
         The chance of a false alarm that is allowed in each span.
     per : float, default=365
@@ -146,7 +146,7 @@ class Monitor:
         if not self.alarm:
             return printable(
                 f"No alarm in {self.n_steps:,} steps: nothing proves that {what} has been above "
-                f"{limit:.6g} (the evidence is {self.evidence:.3g}, and an alarm takes "
+                f"{limit:.6g} (the evidence is {self.evidence:.3g}, and an alarm needs "
                 f"{self.alarm_level:,.0f})."
             )
         return printable(
@@ -202,5 +202,5 @@ class Monitor:
         try:
             monitor._restore(data)
         except (LookupError, TypeError) as error:
-            raise ValueError(f"data is not a whole monitor ({error!r}).") from error
+            raise ValueError(f"data is not a complete monitor ({error!r}).") from error
         return monitor

@@ -170,5 +170,5 @@ def _numbers(column: Any, name: str) -> FloatArray:
         return np.full(len(column), np.nan)  # An empty column may have any type.
     values = read_columns(column, f"Column {name!r}", name).values
     if values.shape[1] != 1:
-        raise ValueError(f"Column {name!r} must hold one number a row, got shape {values.shape}.")
+        raise ValueError(f"Column {name!r} must hold one number per row, got shape {values.shape}.")
     return values[:, 0]

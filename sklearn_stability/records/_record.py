@@ -328,15 +328,18 @@ class TrackRecord:
             follow each other from the record's first target on. On monthly data "90D" is 3 steps,
             and on weekdays a duration of less than a week counts weekdays.
         delta : float, default=0.1
-            The share of windows that may breach their limit. It takes about ``2 / delta`` windows.
+            The share of windows that may breach their limit. About ``2 / delta`` past windows are
+            needed before the first limit.
         loss : str or Loss, default="absolute_error"
             The loss of each forecast, such as "squared_error", ``Pinball(0.9)`` or
             ``Capped("absolute_error", 600)``.
         y_range : (float, float), optional
-            No loss needs it here. If it is given, the actuals are checked against it.
+            The lowest and highest possible actual. It is optional for every loss. If it is given,
+            the actuals are checked against it.
         memory : int or duration, optional
             Errors further apart than this are declared independent. The default is one window.
-            A shorter memory is left as a gap between the windows, which halves how many it takes.
+            A shorter memory is left as a gap between the windows, which halves the number of
+            windows that are needed.
         by : {"series", "horizon"}, optional
             Give one result for each, in a table whose rows share the chance of failure.
 
@@ -379,7 +382,8 @@ class TrackRecord:
         """Bound the long-run error of the procedure that made a forecast.
 
         It assumes that the errors are stationary or periodic, which a refit on a rolling window
-        allows and one on an expanding window does not. Unlike `gain`, each new look costs `delta`.
+        allows and one on an expanding window does not. Unlike with `gain`, each time that you ask
+        again adds `delta` to the chance of a wrong bound.
 
         Parameters
         ----------
@@ -395,8 +399,8 @@ class TrackRecord:
         y_range : (float, float), optional
             The range of the actuals and the forecasts. It is needed unless the loss is capped.
         skip_missing : bool, default=False
-            Declare that actuals go missing whatever any of the errors are, and leave them out.
-            Otherwise each costs the worst possible loss.
+            Leave out missing actuals. This declares that which actuals are missing does not depend
+            on any of the errors. Otherwise each counts as the worst possible loss.
         by : {"series", "horizon"}, optional
             Give one result for each, in a table whose rows share the chance of failure.
 
@@ -448,7 +452,8 @@ class TrackRecord:
             The loss of each forecast, such as "squared_error", ``Pinball(0.9)`` or
             ``Capped("absolute_error", 600)``.
         y_range : (float, float), optional
-            No loss needs it here. If it is given, the record's actuals are checked against it.
+            The lowest and highest possible actual. It is optional for every loss. If it is given,
+            the record's actuals are checked against it.
         by : {"series", "horizon"}, optional
             Give one result for each, in a table whose rows share the chance of failure.
 
@@ -614,7 +619,7 @@ class TrackRecord:
         )
 
     def _refuse_backfill(self, longer: "TrackRecord", first_open: float) -> None:
-        """Refuse rows that would change steps which answers have already rested on."""
+        """Refuse rows that would change steps which earlier results have already counted."""
         before, after = (
             item.n_rows[item.keys["step"] < first_open].sum()
             for item in (self._schedule, longer._schedule)

@@ -143,12 +143,15 @@ class RecordMonitor(Monitor):
 
 
 def count_span(per: int | str, steps: FloatArray, layout: Layout) -> int:
-    """Return the span that has one allowance of false alarms, in steps."""
+    """Return `per`, the span to which the chance of a false alarm applies, in steps."""
     if isinstance(per, int):
         return per
     duration = layout.ticks(per, "per")
     if len(steps) < 2:
-        raise ValueError("One step shows no schedule. Give per as a number of steps.")
+        raise ValueError(
+            "The record has only one step, so the time between steps is unknown. Give per as a "
+            "number of steps."
+        )
     calendar = Calendar.read(steps, layout)[0]
     if calendar.kind == "irregular":  # bursts of steps must not raise the rate of false alarms
         calendar = replace(calendar, step=min(calendar.step, float(np.diff(steps).mean())))

@@ -158,7 +158,7 @@ def is_late(layout: Layout, step: Any, time: Any) -> Any:
 def too_late(layout: Layout, where: str, step: float, time: float, series: Any) -> ValueError:
     """Return the error for a forecast that was issued when its actual was past or known."""
     return ValueError(
-        f"{where} ({describe(layout, step, time, series)}) is no forecast: it was not issued "
+        f"{where} ({describe(layout, step, time, series)}) is not a forecast: it was not issued "
         "before its target. Check the two columns and their time zones, or drop such rows."
     )
 

@@ -105,4 +105,4 @@ class ResultTable(Mapping[Any, Entry]):
                 raise IndexError("labels and results differ in length")
             return ResultTable(data["by"], tuple(data["labels"]), results)
         except (LookupError, TypeError) as error:
-            raise ValueError(f"data is not a whole table of results ({error!r}).") from error
+            raise ValueError(f"data is not a complete table of results ({error!r}).") from error

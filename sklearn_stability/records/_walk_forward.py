@@ -48,8 +48,8 @@ def walk_forward(
     """Forecast the past as it would have been forecast, refitting on a schedule.
 
     Each model is fitted only on rows whose targets were known when its first forecast was issued.
-    Each row of `X` must hold only what was known at its own issue. Counts are time steps, so they
-    count holes, and count a time once however many series share it.
+    Each row of `X` must hold only what was known at its own issue. Whole numbers count time steps:
+    a missing time still counts, and a time that several series share counts once.
 
     Parameters
     ----------
@@ -74,13 +74,13 @@ def walk_forward(
     delay : int or duration, default=0
         How long after its time a target becomes known.
     times : array-like of shape (n_rows,) or str, optional
-        The time of each row's target, or the name of a column of `X`, which is then no feature.
-        The default is a pandas time index, or else 0, 1, 2 and so on.
+        The time of each row's target, or the name of a column of `X`, which is then not used as a
+        feature. The default is a pandas time index, or else 0, 1, 2 and so on.
     series : array-like of shape (n_rows,) or str, optional
         The id of each row's series, given like `times`. The default is read from a pandas index of
         id and time. One model is fitted on all the series.
     params : dict, optional
-        For the `fit` of every estimator. Those with one entry a row are cut to each window.
+        For the `fit` of every estimator. Those with one entry per row are cut to each window.
     n_jobs : int, optional
         joblib workers for the fits.
     verbose : bool, default=False
@@ -145,7 +145,8 @@ def _read_estimators(estimators: Any) -> dict[str, Any]:
     named = estimators if isinstance(estimators, Mapping) else {"model": estimators}
     if not named or any(not isinstance(name, str) or name in _KEYS for name in named):
         raise ValueError(
-            f"estimators needs at least one name, and each is text other than {_KEYS}."
+            "estimators needs at least one name, and each name must be a string other than "
+            f"{_KEYS}."
         )
     for name, estimator in named.items():
         if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):

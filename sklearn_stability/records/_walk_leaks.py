@@ -29,9 +29,9 @@ def refuse_leaks(rows: WalkRows, timing: Timing) -> None:
         shift = copies.shift(rows.targets[:, 0], column, listed + _FURTHEST_HORIZON, listed)
         if shift is not None and shift != listed:
             raise ValueError(
-                f"Column {rows.target_names[column]!r} of y is its first column {shift} steps "
-                "later, which horizon does not say. Pass the horizon of each column as a list, "
-                "the same one that make_lagged was given."
+                f"Column {rows.target_names[column]!r} of y equals its first column {shift} steps "
+                "later, but horizon does not list that horizon. Pass the horizon of each column "
+                "as a list, the same one that make_lagged was given."
             )
     ahead, unknown = (rows.grid.steps_since(timing.issued - wait) for wait in (0, timing.delay))
     lags = {name: _lag_of(name) for name in _names(rows.X)}

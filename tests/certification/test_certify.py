@@ -148,7 +148,7 @@ def test_a_function_that_cannot_be_tried_joins_the_claim(rows):
 def test_a_frozen_model_behind_a_transform_is_refused(rows):
     frozen = FrozenEstimator(clone(RIDGE).fit(*rows))
     for model in (make_pipeline(Normalizer(), frozen), affine(frozen, 2, 0)):
-        with pytest.raises(CertificateError, match="frozen behind a transform"):
+        with pytest.raises(CertificateError, match="comes after a transform"):
             certify(model.fit(*rows), 0.05, IID())
 
 

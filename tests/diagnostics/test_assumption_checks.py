@@ -103,7 +103,7 @@ def test_excess_dependence_is_set_beside_the_slack():
     finding = checks["dependence", "target"]
     # At lag 4, the true β of the target's pairs is (1 − 4/30) / 2, and the cap is 1.
     assert 0.3 < finding.effect < 0.5 * (1 - 4 / 30)
-    assert f"slack of {checks.slack:.2g}" in str(finding)
+    assert f"margin is {checks.slack:.2g}" in str(finding)
 
 
 def test_drift_is_found_dated_and_allows_for_the_declared_dependence():
@@ -149,7 +149,7 @@ def test_later_rows_are_judged_by_the_deployed_model():
     X = np.random.default_rng(0).normal(size=(1000, 1))
     model = CertifiedRegressor(Ridge()).fit(X[:400], X[:400, 0])
     checks = check_assumptions(model, X[400:], X[400:, 0] + (np.arange(600) > 300), 0.05, IID())
-    assert "taken as new" in checks.notes[0] and checks["drift", "losses"].refuted
+    assert "treated as new" in checks.notes[0] and checks["drift", "losses"].refuted
 
 
 @pytest.mark.parametrize(

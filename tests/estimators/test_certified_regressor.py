@@ -182,4 +182,4 @@ def test_ways_around_the_folds_are_named(rows):
         assert "may hold test rows" in str(model.fit(X, y, **params).certificate(0.05, IID()))
     with pytest.warns(UserWarning, match="no fold refits it"):
         model.set_params(estimator=FrozenEstimator(Ridge().fit(X, y))).fit(X, y)
-    assert "nothing frozen has seen" in model.certificate(0.05, IID()).claim
+    assert "no frozen part" in model.certificate(0.05, IID()).claim

@@ -55,7 +55,7 @@ def test_svc_certificate_is_the_stability_bound_of_the_ramp_loss(labelled):
 @pytest.mark.parametrize(
     ("params", "options", "cause"),
     [
-        ({"class_weight": "balanced"}, {"method": "stability"}, "reads the labels"),
+        ({"class_weight": "balanced"}, {"method": "stability"}, "depends on the training labels"),
         ({"class_weight": {"storm": 3}}, {"method": "stability"}, "unequal weights"),
         ({"kernel": "sigmoid"}, {}, "positive semi-definite"),
         ({}, {"method": "pac_bayes"}, "does not apply"),

@@ -215,7 +215,7 @@ def test_a_hidden_model_or_table_is_indicative(model):
 def test_the_remedies_for_a_hidden_model_or_table_work():
     frozen = FrozenEstimator(StandardScaler().fit(LAGS[:100]))
     later = certificate_of(wrap(frozen, Ridge()), LAGS[110:], TARGET[110:])
-    assert (later.status, "nothing frozen has seen" in later.claim) == ("certified", True)
+    assert (later.status, "no frozen part" in later.claim) == ("certified", True)
     assert certificate_of(wrap(StandardScaler(), Ridge())).status == "certified"
     joined = LAGS.assign(weekday=LAGS.index.weekday)
     assert certificate_of(wrap(Ridge()), joined).status == "certified"
@@ -226,7 +226,7 @@ def test_the_remedies_for_a_hidden_model_or_table_work():
 def test_a_frozen_model_in_a_grid_is_named_in_the_claim(search):
     grid = [{"m": [Ridge()]}, {"m": [FrozenEstimator(MEMORISED)]}]
     model = wrap(search(Pipeline([("m", Ridge())]), grid, cv=TimeSeriesSplit(2)))
-    assert "nothing frozen has seen" in certificate_of(model).claim
+    assert "no frozen part" in certificate_of(model).claim
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -102,7 +102,7 @@ def test_several_horizons_share_an_issue_and_wait_for_the_last_target(freq):
     np.testing.assert_array_equal(found["y"], values[target])
     np.testing.assert_array_equal(found["model"], [rows[rows + 3 <= at].max() for at in issue])
     for wrong in (2, [2, 3, 4]):
-        with pytest.raises(ValueError, match="horizon does not say"):
+        with pytest.raises(ValueError, match="horizon does not list"):
             walk_forward(Spy(), rows[:, None], y, horizon=wrong, **options)
 
 

@@ -153,7 +153,7 @@ def test_a_loss_above_the_limit_takes_a_better_model():
         model_report(clone(model).fit(X, X[:, 0]), X, X[:, 0], 0.05, IID(), limit=0.1)
         for model in (FORWARD, WRAPPED)
     )
-    assert "takes a better model" in poor.advice[0] and better.verdict == "pass"
+    assert "a better model is needed" in poor.advice[0] and better.verdict == "pass"
 
 
 def test_short_folds_are_named_by_the_certificate_and_the_projection():

@@ -66,7 +66,7 @@ def edited(data, changes):
 def test_an_edited_certificate_is_refused(name, changes):
     data = model_certificate(name).to_dict()
     assert Certificate.from_dict(data) == model_certificate(name)
-    with pytest.raises(ValueError, match=r"contradict each other|not a whole"):
+    with pytest.raises(ValueError, match=r"contradict each other|not a (whole|complete)"):
         Certificate.from_dict(edited(data, changes))
 
 

@@ -80,7 +80,7 @@ class Evidence(ABC):
 
     @property
     def centre_share(self) -> float:
-        """The share of δ that is left after paying for the choice of the model's centre."""
+        """The share of δ that is left after allowing for the choice of the model's centre."""
         return 1.0
 
     @property

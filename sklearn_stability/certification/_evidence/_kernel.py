@@ -46,7 +46,7 @@ class KernelEvidence(Evidence):
 
     @abstractmethod
     def constants(self, loss: Loss, output: int, n_rows: int) -> StabilityConstants:
-        """Return β̂ and M."""
+        """Return the stability coefficient β̂ and the largest loss M."""
 
     @property
     def disorder(self) -> str:

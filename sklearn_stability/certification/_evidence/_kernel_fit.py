@@ -14,7 +14,7 @@ from sklearn_stability.certification._wrappers._row_order import RowOrder
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.kernels import Gram, Kernel, KernelLimits, check_semidefinite
 
-_ANY_MODEL = "wrap the model in CertifiedRegressor or CertifiedClassifier, which accept any"
+_ANY_MODEL = "wrap the model in CertifiedRegressor or CertifiedClassifier, which accept any model"
 _NO_INDEX = RowOrder()
 
 
@@ -133,7 +133,7 @@ class KernelFit:
         return 2.0**-52 * float(self._rounding[1][output])
 
     def refit_error(self, mass: float) -> float:
-        """Return the same for another expansion on these rows, whose Σ|coef|·√K(x, x) is `mass`."""
+        """Return the most that rounding can have moved another fit's value at a training row."""
         relative, _, largest_root = self._rounding
         return (relative + len(self.coef) * 2.0**-52) * mass * largest_root
 

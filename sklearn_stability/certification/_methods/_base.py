@@ -67,8 +67,9 @@ class Question:
         if self.phases is not None:
             if not len(complete_rounds(self.phases, self.mixing.period)):
                 raise CertificateError(
-                    f"The rows lack some of the period's {self.mixing.period:,} phases, so they "
-                    "say nothing of a whole period. Use more rows or a shorter period."
+                    f"The rows do not cover all {self.mixing.period:,} phases (positions) of the "
+                    "period, so they say nothing about a whole period. Use more rows or a "
+                    "shorter period."
                 )
             rows = np.sort(rows[complete_rounds(self.phases[rows], self.mixing.period).ravel()])
         return rows, (start, self.mixing.period)

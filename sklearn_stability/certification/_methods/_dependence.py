@@ -14,7 +14,7 @@ def fold_advice(certificate: Certificate, mixing: Mixing) -> str:
     sizes = certificate.parameters["fold_test_rows"]
     if len(sizes) > 1 and _dependence_share(certificate, mixing, sum(sizes)) >= 0.5:
         return (
-            f"The declared dependence outlasts all {sum(sizes):,} test rows together. It takes "
+            f"The declared dependence outlasts all {sum(sizes):,} test rows together. You need "
             "longer folds, and so more rows."
         )
     return advice

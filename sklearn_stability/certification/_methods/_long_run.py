@@ -14,9 +14,9 @@ class LongRun(Method):
     needs = ()
     about = "errors"
     statement = (
-        "The long-run theorem. The procedure's errors are declared to be stationary. A gambler who "
-        "bet on their being below C × U would have multiplied the stake by 1/δ₁, which happens "
-        "with probability at most δ₁ if their long-run mean reaches that."
+        "The long-run theorem. The procedure's errors are declared to be stationary. A betting "
+        "test on the observed errors gives the upper confidence limit C × U. If their long-run "
+        "mean were that high, errors as low as these would occur with probability at most δ₁."
     )
     measured_on = "the record's steps"
 

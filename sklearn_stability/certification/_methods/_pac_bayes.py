@@ -70,12 +70,12 @@ class PacBayes(Method):
 
     def derive(self, work: Derivation) -> None:
         work.given("m", "counted rows", "n_counted" if "n_counted" in work.record else "n_rows")
-        work.given("q", "lag at which dependence is charged", "lag")
+        work.given("q", "lag at which the bound allows for dependence", "lag")
         work.given("KL", "divergence of the noisy model from the prior", "kl")
         work.given("m₁", "mean of the noisy model's training loss over 2C", "first_moment")
         work.given("m₂", "mean of the square of that ratio", "second_moment")
         work.given("ν", "bet", "bet")
-        work.given("G", "pairs of prior scale and bet that are paid for", "grid_size")
+        work.given("G", "number of pairs of prior scale and bet that share δ", "grid_size")
         work.step("x", "ν × m₁ + (−ln(1 − ν) − ν) × m₂ + q × (KL + ln(G / δ₁)) / m")
         work.step("V", "max(R, 2 × C / ν × (1 − exp(−x)))")
         work.term("posterior_noise", "min(V, max(R, 2 × C × m₁)) − R")

@@ -42,8 +42,8 @@ class Sequential(Method):
     needs = ()  # only an average of several folds needs a convex loss
     statement = (
         "The sequential theorem. Each fold's model is scored on later rows that it never saw. A "
-        "gambler who bet on those losses being below C × U would have multiplied the stake by "
-        "1/δ₁, which happens with probability at most δ₁ if they are expected to reach that."
+        "betting test on those losses gives the upper confidence limit C × U. If their expected "
+        "value were that high, losses as low as these would occur with probability at most δ₁."
     )
     measured_on = "the out-of-fold test rows"
     remedies = {  # noqa: RUF012
@@ -52,7 +52,7 @@ class Sequential(Method):
             "possible loss. Drop them, or pass a cv whose test folds hold all the series."
         ),
         "fold_imbalance": "Use test folds of equal size, each far longer than the dependence.",
-        "majority_vote": "With one fold, cv=1, there is no vote and no such term.",
+        "majority_vote": "With a single fold (cv=1) there is no vote and no such term.",
     }
 
     def covers(self, evidence: Evidence) -> bool:

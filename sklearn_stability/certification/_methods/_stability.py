@@ -24,8 +24,8 @@ from sklearn_stability.mixing import Mixing
 _SOLVER = Assumption(
     "solver",
     ENFORCED,
-    "Rows have equal weights, there is no free intercept, and the solver's duality gap is charged "
-    "in the bound.",
+    "Rows have equal weights, there is no free intercept, and the bound allows for the solver's "
+    "duality gap.",
 )
 
 

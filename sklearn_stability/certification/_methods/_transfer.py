@@ -44,9 +44,9 @@ class Transfer(Method):
     needs = ()
     statement = (
         "The transfer theorem. Five reference models, each fitted like this one but on earlier "
-        "rows only, are scored on later rows that they never saw. That bounds their expected loss. "
-        "This model's can be higher only by as much as its predictions differ from theirs, which "
-        "is bounded too."
+        "rows only, are scored on later rows that they never saw. That bounds their expected "
+        "loss. This model's expected loss can be higher only by as much as its predictions "
+        "differ from theirs, which is bounded too."
     )
     measured_on = "the reference models' test rows"
     remedies = {  # noqa: RUF012
@@ -109,12 +109,12 @@ class Transfer(Method):
         derive_betting(work)
         work.given("κ", "square root of the largest K(x, x)", "kappa")
         work.given("m", "rows on which the differences were measured", "movement_rows")
-        work.given("p", "lag at which their dependence is charged", "movement_lag")
+        work.given("p", "lag at which the bound allows for their dependence", "movement_lag")
         work.given("D", "their dependence term", "movement_dependence")
         work.given(
             "δ₂", "δ_s, pooled over one kernel's candidates, less D's part", "movement_delta"
         )
-        work.given("G", "pairs of prior scale and bet that are paid for", "grid_size")
+        work.given("G", "number of pairs of prior scale and bet that share δ", "grid_size")
         squared = record["slope"] is None
         work.step("A", "κ²" if squared else "κ")
         exponent = "ν_k × a_k + (−ln(1 − ν_k) − ν_k) × b_k + p × (KL_k + ln(G / δ₂)) / m"

@@ -1,4 +1,4 @@
-"""How many candidates a fitted search must pay for."""
+"""Count the candidates of a fitted search, among which δ must be divided."""
 
 from collections.abc import Hashable, Mapping
 from numbers import Number
@@ -32,9 +32,10 @@ def count_candidates(search: Any, prefix: str | None, loss: str | Loss | None) -
     # Exact types only, since a subclass is how adaptive searches are written.
     if not (kind.__module__.startswith("sklearn.") and kind.__name__ in _FIXED_IN_ADVANCE):
         raise CertificateError(
-            f"{kind.__name__} may choose its candidates by looking at the data, so those that it "
-            "visited are not all that it must pay for. Wrap the search in CertifiedRegressor, or "
-            "certify its best_estimator_ with n_candidates set to the size of the whole space."
+            f"{kind.__name__} may choose its candidates by looking at the data, so the bound must "
+            "allow for more candidates than those that it tried. Wrap the search in "
+            "CertifiedRegressor, or certify its best_estimator_ with n_candidates set to the "
+            "size of the whole space."
         )
     # From scikit-learn 1.10 on, a halving search keeps only its last round in cv_results_.
     candidates = list(getattr(search, "all_cv_results_", search.cv_results_)["params"])
@@ -53,8 +54,9 @@ def _halving_candidates(search: Any, visited: list[dict[str, Any]]) -> list[dict
     """Return the first round's candidates, at every level of a resource that is a parameter."""
     if len(visited) != sum(search.n_candidates_):
         raise CertificateError(
-            "This halving search does not list all the candidates that it tried, so they cannot be "
-            "paid for. Wrap the search in CertifiedRegressor, or use GridSearchCV."
+            "This halving search does not list all the candidates that it tried, so the bound "
+            "cannot allow for the choice among them. Wrap the search in CertifiedRegressor, or "
+            "use GridSearchCV."
         )
     first_round = visited[: search.n_candidates_[0]]
     if search.resource == "n_samples":
@@ -70,7 +72,7 @@ def _signature(candidate: Mapping[str, Any], ignored: set[str]) -> Hashable:
 
 
 def _identity(value: Any) -> Hashable:
-    """Equal only for values that are surely the same, so that doubt is charged for."""
+    """Return a key that is equal only for values that are surely the same. Others count apart."""
     if value is None or isinstance(value, str | Number):
         return type(value).__name__, value
     if isinstance(value, tuple):

@@ -74,15 +74,16 @@ def side_channels(
             "frozen",
             DECLARED,
             "A frozen part of the model was fitted only on rows before all the given ones.",
-            proviso="nothing frozen has seen these rows",
+            proviso="no frozen part of the model has seen these rows",
         )
     if contents.custom_code:
         names = ", ".join(contents.custom_code)
         yield Assumption(
             "custom_code",
             DECLARED,
-            f"The model runs code from outside scikit-learn ({names}). It knows nothing of the "
-            "series but its own training rows and the row that it predicts. No test proves that.",
+            f"The model runs code from outside scikit-learn ({names}). That code is assumed to "
+            "know nothing of the series but its own training rows and the row that it predicts. "
+            "No test can prove this.",
             proviso=f"the unverified code ({names}) uses only its training rows and the row that "
             "it predicts, and refers to nothing that has changed since the fit",
         )

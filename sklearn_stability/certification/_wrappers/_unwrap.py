@@ -93,9 +93,9 @@ def unwrap(estimator: Any, loss: str | Loss | None = None) -> Unwrapped:
         transforms = any(step not in (None, "passthrough") for _, step in steps)
         if prefix is None and (transforms or kind == "target"):
             raise CertificateError(
-                "The certified estimator is frozen behind a transform, so nothing shows that it "
-                "was fitted on that transform's output. Fit them together, and then freeze the "
-                "whole."
+                "The certified estimator is frozen and comes after a transform, so nothing shows "
+                "that it was fitted on that transform's output. Fit them together, and then "
+                "freeze the whole."
             )
         deployment = with_steps(deployment, steps, core.evidence_.n_rows)
         if kind == "target":

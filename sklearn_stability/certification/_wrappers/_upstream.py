@@ -1,4 +1,4 @@
-"""Which steps before a certified estimator leave its guarantee whole."""
+"""Decide which steps before a certified estimator keep its guarantee valid."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -115,7 +115,7 @@ def _judge_early_fit(key: str, subject: str, step: EarlyFit) -> Assumption:
 
 
 def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumption:
-    """A fitted pipeline keeps no input rows, so a test may refute such a step but not clear it."""
+    """Test custom code on made-up rows, which can reveal a leak but not rule one out."""
     verdict = acts_on_each_row(step)
     if verdict is False:
         return Assumption(
