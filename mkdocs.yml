@@ -72,6 +72,7 @@ nav:
       - proofs/monitor.md
       - proofs/long-run.md
       - proofs/perceptron.md
+      - proofs/rounding.md
       - papers.md
       - errata.md
   - API:

@@ -39,6 +39,8 @@ class NumpyOnWindows:
 
 @pytest.fixture
 def use_32_bits(monkeypatch):
+    monkeypatch.setenv("SKLEARN_STABILITY_COMPILED", "0")  # Numba cannot compile the imitation
+
     def switch():
         for name, module in list(sys.modules.items()):
             if name.startswith("sklearn_stability.") and getattr(module, "np", None) is np:

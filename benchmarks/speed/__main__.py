@@ -9,7 +9,7 @@ import sys
 import jobs
 import numpy as np
 from jobs import run
-from workloads import LAGS, NAMES, kp_series, load
+from workloads import LAGS, NAMES, kp_series, load, load_sparse
 
 AGREEMENT = 1e-6
 GAP = 1e-4
@@ -147,6 +147,34 @@ def predict(workload):
     }
 
 
+def one_row(workload):
+    for features in LAGS, 1000:
+        for model in "svr", "ridge":
+            ours, peer = run(jobs.one_row, model, *load(workload, 2000, features))
+            yield {
+                "model": model,
+                "features": features,
+                "ours, µs": round(ours * 1e6),
+                "scikit-learn, µs": round(peer * 1e6),
+                "speed-up": peer / ours,
+            }
+
+
+def sparse(workload):
+    for columns in 200, 20_000:
+        for model in "svr", "ridge":
+            data = load_sparse(workload, 3000, columns)
+            ours, peer = run(jobs.fit_and_predict, model, *data, 1 / LAGS)
+            yield {
+                "model": model,
+                "columns": columns,
+                "fit, s": ours[0],
+                "speed-up": peer[0] / ours[0],
+                "predict, s": ours[1],
+                "its speed-up": peer[1] / ours[1],
+            }
+
+
 def nystrom(workload):
     if workload == "kp":
         all_rows = len(kp_series()) - LAGS
@@ -196,6 +224,8 @@ TABLES = {
         svr,
         small,
         predict,
+        one_row,
+        sparse,
         nystrom,
         certificate,
     )

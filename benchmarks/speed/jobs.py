@@ -3,6 +3,7 @@
 import re
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from types import SimpleNamespace
@@ -158,6 +159,34 @@ def relative_gap(model, X, y, C, penalised_intercept):
 def svr_predict(library, X, y, X_new):
     model = make_svr(library, 1.0, 1e-3).fit(X, y)
     return measure(lambda: model.predict(X_new))[1]
+
+
+def make_pair(model_name, gamma):
+    """Return our model and scikit-learn's."""
+    from sklearn.kernel_ridge import KernelRidge
+    from sklearn.svm import SVR
+
+    from sklearn_stability import CertifiedKernelRidge, CertifiedSVR
+
+    kernel = {"kernel": "rbf", "gamma": gamma}
+    if model_name == "ridge":
+        return CertifiedKernelRidge(y_range=(0, 1), **kernel), KernelRidge(**kernel)
+    return CertifiedSVR(epsilon=EPSILON, y_range=(0, 1), **kernel), SVR(epsilon=EPSILON, **kernel)
+
+
+def one_row(model_name, X, y):
+    """Return the seconds that we and scikit-learn take to predict one row."""
+    rows = np.split(X[:20], 20)
+    models = [model.fit(X, y) for model in make_pair(model_name, 1 / X.shape[1])]
+    return [measure(lambda m=m: [m.predict(x) for x in rows])[1].seconds / 20 for m in models]
+
+
+def fit_and_predict(model_name, X, y, gamma):
+    """Return the seconds of a fit and of a prediction: ours, then scikit-learn's."""
+    return [
+        [measure(call)[1].seconds for call in (partial(model.fit, X, y), partial(model.predict, X))]
+        for model in make_pair(model_name, gamma)
+    ]
 
 
 def dsyrk_alone(n_rows):

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import sparse
 
 LAGS = 8
 NAMES = ("autoregression", "kp")
@@ -37,3 +38,12 @@ def load(name, n_rows, lags=LAGS):
     windows = sliding_window_view(series, lags + 1)
     X = windows[:, :lags]
     return np.ascontiguousarray((X - X.mean(axis=0)) / X.std(axis=0)), windows[:, lags].copy()
+
+
+def load_sparse(name, n_rows, columns):
+    """Return the lags scattered over many columns, beside the row's number, which is not scaled."""
+    X, y = load(name, n_rows)
+    width = columns // LAGS
+    places = np.random.default_rng(0).integers(width, size=X.shape) + width * np.arange(LAGS)
+    lags = sparse.csr_matrix((X.ravel(), places.ravel(), LAGS * np.arange(n_rows + 1)))
+    return sparse.hstack([lags, np.arange(n_rows)[:, None]], format="csr"), y

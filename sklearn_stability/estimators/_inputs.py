@@ -32,6 +32,9 @@ def validate_features(estimator: Any, X: Matrix, *, reset: bool) -> Matrix:
         vars(estimator).pop("feature_names_in_", None)
         estimator.n_features_in_ = X.shape[1]
         return np.array(X, order="C")
+    is_named = hasattr(estimator, "feature_names_in_")
+    if not (reset or is_named) and _is_clean(X, ndim=2) and X.shape[1] == estimator.n_features_in_:
+        return np.ascontiguousarray(X)
     _check_values(X, "X")
     X = validate_data(
         estimator, X, accept_sparse="csr", dtype=np.float64, order="C", copy=reset, reset=reset

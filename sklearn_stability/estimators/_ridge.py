@@ -149,7 +149,9 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
         ndarray of shape (n_samples,) or (n_samples, n_targets)
         """
         check_is_fitted(self)
-        return predict_path([self], X)[0]
+        X, evidence = validate_features(self, X, reset=False), self.evidence_
+        predictions = evidence.target.clip(evidence.fit.expansion(X) + evidence.shift)
+        return predictions.reshape(-1, *self.dual_coef_.shape[1:])
 
     def _read_target(
         self, y: Any, n_rows: int, weights: FloatArray | None

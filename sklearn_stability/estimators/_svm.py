@@ -38,8 +38,8 @@ class SupportVectorModel(KernelModel):
     def _evaluate(self, X: Matrix) -> FloatArray:
         """Return h at new rows."""
         check_is_fitted(self)
-        fit = self.evidence_.fit
-        return fit.gram.cross_dot(validate_features(self, X, reset=False), fit.coef[:, 0])
+        X = validate_features(self, X, reset=False)
+        return self.evidence_.fit.expansion(X)[:, 0]
 
     def _solver(self, problem: Problem) -> Callable[..., Solution]:
         """Return a function of C and the solver's keyword arguments."""

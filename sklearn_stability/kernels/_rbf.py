@@ -58,7 +58,7 @@ class RBFFormula(NamedFormula):
             spread = min(4 * self.gamma * self._squared_radius, spread)
         features = int(self.X.shape[1])
         underflow = abs(self.gamma) * 2.0**-1000 * (features + 6) * 2.0**-70
-        overflow = 0.0 if self._squared_radius < 1e307 else math.exp(-abs(self.gamma) * 1e308)
+        overflow = float(self.gamma < 1e-300 and not self._squared_radius < 1e307)
         return (4 * spread * (features + 6) + 10) * EPS + underflow + overflow
 
     def _can_fuse(self, Z: FloatArray) -> bool:

@@ -12,7 +12,7 @@ from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumpt
 from sklearn_stability.certification._wrappers._contents import list_contents
 from sklearn_stability.certification._wrappers._row_order import RowOrder
 from sklearn_stability.exceptions import CertificateError
-from sklearn_stability.kernels import Gram, Kernel, KernelLimits, check_semidefinite
+from sklearn_stability.kernels import Expansion, Gram, Kernel, KernelLimits, check_semidefinite
 
 _ANY_MODEL = "wrap the model in CertifiedRegressor or CertifiedClassifier, which accept any model"
 _NO_INDEX = RowOrder()
@@ -61,6 +61,11 @@ class KernelFit:
     def gram(self) -> Gram:
         """The kernel, bound to the training rows."""
         return Gram(self.kernel, self.X)
+
+    @cached_property
+    def expansion(self) -> Expansion:
+        """h as a function of new rows, kept so that a call for one row does little work."""
+        return self.gram.expansion(self.coef)
 
     @property
     def is_stable(self) -> bool:
