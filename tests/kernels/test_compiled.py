@@ -39,8 +39,10 @@ def test_the_exponential_is_within_its_derived_error(dtype, lowest, u):
 
 def test_the_polynomial_is_the_one_of_the_derivation():
     with mpmath.workdps(50):
-        exact = mpmath.chebyfit(lambda f: mpmath.ln2 * mpmath.hyp1f1(1, 2, f * mpmath.ln2), [-0.5, 0.5], 11)
-        assert _loops._POLYNOMIAL == tuple(map(float, reversed(exact)))
+        exact = mpmath.chebyfit(
+            lambda f: mpmath.ln2 * mpmath.hyp1f1(1, 2, f * mpmath.ln2), [-0.5, 0.5], 11
+        )
+        assert tuple(map(float, reversed(exact))) == _loops._POLYNOMIAL
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4"])
