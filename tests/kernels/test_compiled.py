@@ -39,10 +39,10 @@ def test_the_exponential_is_within_its_derived_error(dtype, lowest, u):
 
 def test_the_polynomial_is_the_one_of_the_derivation():
     with mpmath.workdps(50):
-        exact = mpmath.chebyfit(
-            lambda f: mpmath.ln2 * mpmath.hyp1f1(1, 2, f * mpmath.ln2), [-0.5, 0.5], 11
-        )
-        assert tuple(map(float, reversed(exact))) == _loops._POLYNOMIAL
+        points = [mpmath.cospi(mpmath.mpf(2 * i + 1) / 22) / 2 for i in range(11)]
+        values = [mpmath.expm1(f * mpmath.ln2) / f if f else +mpmath.ln2 for f in points]
+        exact = mpmath.lu_solve([[f**p for p in range(11)] for f in points], values)
+        assert tuple(map(float, exact)) == _loops._POLYNOMIAL
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4"])
