@@ -30,11 +30,12 @@ from sklearn_stability.records._limit import ErrorLimit
 from sklearn_stability.records._long_run import certify_steps, loss_formulas
 from sklearn_stability.records._reading import read_layout, read_rows
 from sklearn_stability.records._record_monitor import RecordMonitor, check_lag, count_span
+from sklearn_stability.records._rows import Rows
 from sklearn_stability.records._steps import Scoring, sums_by, target_calendar
 from sklearn_stability.records._sums import Forecasts, Formulas, Sums
 from sklearn_stability.records._table import ResultTable
 from sklearn_stability.records._windows import measure_limit
-from sklearn_stability.timeseries import find_clock, is_pandas, read_columns
+from sklearn_stability.timeseries import find_clock, is_pandas, read_columns, zone_of
 
 if TYPE_CHECKING:
     from sklearn_stability.report import ModelReport, RecordReport
@@ -154,7 +155,7 @@ class TrackRecord:
             )
         target = read_columns(actual, "actual", "")
         n_times, n_series = target.values.shape
-        clock = find_clock(n_times, times, "times", actual)[1]
+        source, clock = find_clock(n_times, times, "times", actual)
         table: dict[str, Any] = {"y": target.values.ravel()}
         table["ds"] = np.repeat(np.arange(n_times) if clock is None else clock, n_series)
         if not target.is_flat:
@@ -171,7 +172,8 @@ class TrackRecord:
                     f"The forecast {name!r} has another index than actual. Align them."
                 )
             table[name] = values.ravel()
-        return cls(table, forecasts=list(forecasts), horizon=horizon, delay=delay)
+        record = cls(table, forecasts=list(forecasts), horizon=horizon, delay=delay)
+        return record._zoned_like(source)
 
     @property
     def forecasts(self) -> tuple[str, ...]:
@@ -636,6 +638,12 @@ class TrackRecord:
         self._schedule = rows.sums(["step"], lambda _: {})
         if not self.n_steps:
             raise ValueError("The table has no rows.")
+
+    def _zoned_like(self, times: Any) -> "TrackRecord":
+        """Note that the rows' times, which were given in UTC, come from `times` with a zone."""
+        if times is not None and isinstance(self._rows, Rows) and zone_of(times) is not None:
+            self._rows = replace(self._rows, is_zoned=True)
+        return self
 
     def _with(self, rows: Forecasts, seasons: dict[str, int | str | None]) -> "TrackRecord":
         record = copy.copy(self)

@@ -230,4 +230,4 @@ def _record(
         {name: np.broadcast_to(column, shape).ravel() for name, column in table.items()},
         forecasts=list(forecasts),
         delay=np.timedelta64(timing.delay, "us") if has_dates and timing.delay else timing.delay,
-    )
+    )._zoned_like(rows.given_times)

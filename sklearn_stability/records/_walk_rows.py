@@ -36,6 +36,8 @@ class WalkRows:
     place: IntArray
     series: IntArray
     series_ids: NDArray[Any] | None
+    #: The times as the user holds them, with any zone.
+    given_times: Any
 
     @classmethod
     def read(cls, X: Matrix, y: Any, times: Any, series: Any) -> "WalkRows":
@@ -66,7 +68,8 @@ class WalkRows:
                 raise ValueError(f"series has {len(codes):,} ids, but X has {n_rows:,} rows.")
         grid, place = TimeGrid.read(np.arange(n_rows) if clock is None else source)
         _check_order(place, codes)
-        return cls(indexable(X)[0], target.values, target.names, clock, grid, place, codes, ids)
+        (X,) = indexable(X)
+        return cls(X, target.values, target.names, clock, grid, place, codes, ids, source)
 
 
 def _split_off(X: Matrix, given: Any, name: str) -> tuple[Matrix, Any]:

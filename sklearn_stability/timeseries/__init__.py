@@ -21,6 +21,6 @@ from sklearn_stability.timeseries._rates import (
     rate_in_steps,
 )
 from sklearn_stability.timeseries._timeline import Extent, Timeline, read_extent
-from sklearn_stability.timeseries._times import Times, as_times, format_time
+from sklearn_stability.timeseries._times import Times, as_times, format_time, zone_of
 
 __all__ = ["IncompleteWindowWarning", "LaggedRows", "make_lagged"]

@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from sklearn_stability import GapTimeSeriesSplit, make_lagged, walk_forward
+from sklearn_stability import GapTimeSeriesSplit, TrackRecord, make_lagged, walk_forward
 
 HOUR = pd.Timedelta("1h")
 
@@ -252,3 +252,20 @@ def test_bad_arguments_are_refused(change, message):
     arguments = {"estimators": Ridge(), "X": noise(40, 2), "y": noise(40) ** 2}
     with pytest.raises(ValueError, match=message):
         walk_forward(**arguments | {"start": 20, "refit": 5, "horizon": 1} | change)
+
+
+def test_a_record_made_from_zoned_times_takes_further_zoned_rows():
+    hours = pd.date_range("2024-03-01", periods=120, freq="h", tz="Europe/Paris")
+    series = pd.Series(np.arange(120.0) % 7, hours)
+    X, y = make_lagged(series[:100], 2)
+    walked = walk_forward(Ridge(), X, y, start=50, refit=25, horizon=1)
+    plain = TrackRecord.from_arrays(y, {"model": y + 1}, horizon=1)
+    later = pd.DataFrame({"ds": hours[100:], "cutoff": hours[99:-1], "y": 1.0, "model": 2.0})
+    for record in (walked, plain):
+        assert record.append(later).n_rows == record.n_rows + 20
+        with pytest.raises(ValueError, match="time zone"):
+            record.append(
+                later.assign(
+                    ds=hours[100:].tz_localize(None), cutoff=hours[99:-1].tz_localize(None)
+                )
+            )
