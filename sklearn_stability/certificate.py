@@ -63,6 +63,12 @@ class Assumption:
         What to do about an assumption that was read from the data.
     proviso : str
         The clause that the claim adds for an assumption that is easy to break without noticing.
+
+    See Also
+    --------
+    Certificate : A bound on a model's expected loss that holds with probability at least 1 − δ.
+    check_assumptions : Test the target and the model's losses for excess dependence, drift and
+        seasonality.
     """
 
     name: str
@@ -108,6 +114,11 @@ class Certificate:
         What the bound rests on.
     methods : mapping of str to float
         What each method that was tried gave, at its share of `delta`.
+
+    See Also
+    --------
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
+    Assumption : One condition of the theorem behind a certificate.
     """
 
     value: float
@@ -248,6 +259,11 @@ class Certificate:
 
         Fields that contradict each other raise a ValueError. This is a check of consistency only:
         it cannot detect changes that keep all the fields in agreement.
+
+        Parameters
+        ----------
+        data : dict
+            The unchanged output of `to_dict`.
         """
         version = data.get("format_version") if isinstance(data, Mapping) else None
         data = migrate("certificate", data, version)

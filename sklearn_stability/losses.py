@@ -29,6 +29,12 @@ class Loss(ABC):
     """A function of the actual value and the forecast, which is 0 when they are equal.
 
     Each loss states its own properties, and each theorem asks for those that it needs.
+
+    See Also
+    --------
+    AbsoluteError : The absolute error, |forecast − actual|.
+    Pinball : The loss of a quantile forecast.
+    Capped : Another loss, cut off at a cap.
     """
 
     name: ClassVar[str]
@@ -59,7 +65,15 @@ class Loss(ABC):
         return np.asarray(self.formula(*values))
 
     def formula(self, actual: Column, forecast: Column) -> Column:
-        """Return the loss of arrays, or of narwhals expressions. It is missing where either is."""
+        """Return the loss of arrays, or of narwhals expressions. It is missing where either is.
+
+        Parameters
+        ----------
+        actual : array-like
+            The actual values.
+        forecast : array-like
+            The forecasts.
+        """
         return self._of_errors(forecast - actual)
 
     def _of_errors(self, errors: Column) -> Column:
@@ -70,6 +84,15 @@ class Loss(ABC):
 
         It holds for every actual between `ends`. It is None if the loss needs a range and `ends` is
         None.
+
+        Parameters
+        ----------
+        forecast : array-like
+            The forecasts.
+        baseline : array-like
+            The baseline's forecasts of the same values.
+        ends : (float, float) or None
+            The lowest and highest possible actual, or None if the target has no range.
         """
         if ends is None:
             return None
@@ -78,11 +101,23 @@ class Loss(ABC):
         return smaller(smaller(low, high), 0.0)
 
     def largest(self, ends: Ends | None) -> float:
-        """Return the largest possible loss within the target's range, if there is one."""
+        """Return the largest possible loss within the target's range, if there is one.
+
+        Parameters
+        ----------
+        ends : (float, float) or None
+            The lowest and highest possible actual, or None if the target has no range.
+        """
         return math.inf if ends is None else self.cap(ends[1] - ends[0], ends)
 
     def summarise(self, mean: Any) -> Any:
-        """Return the figure that is reported for a mean of the losses."""
+        """Return the figure that is reported for a mean of the losses.
+
+        Parameters
+        ----------
+        mean : float
+            The mean of the individual losses.
+        """
         return mean
 
     def to_dict(self) -> dict[str, Any]:
@@ -95,18 +130,47 @@ class Loss(ABC):
         """Return the Lipschitz constant in the forecast, over errors up to `largest_error`.
 
         Only a relative loss reads `ends`, between which the actual lies.
+
+        Parameters
+        ----------
+        largest_error : float
+            The largest possible distance between a forecast and its actual.
+        ends : (float, float) or None
+            The lowest and highest possible actual, or None if the target has no range.
         """
 
     def gaussian_moments(self, mean: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """Return E c(e) and E c(e)² for normal errors e, before any cap. `sd` must be above 0."""
+        """Return E c(e) and E c(e)² for normal errors e, before any cap. `sd` must be above 0.
+
+        Parameters
+        ----------
+        mean : ndarray
+            The mean of each error.
+        sd : ndarray
+            The standard deviation of each error.
+        """
         raise NotImplementedError
 
     def rescaled(self, factor: float) -> "Loss":
-        """Return the same loss for a target that was multiplied by `factor`, of either sign."""
+        """Return the same loss for a target that was multiplied by `factor`, of either sign.
+
+        Parameters
+        ----------
+        factor : float
+            What the target was multiplied by.
+        """
         return self
 
     def cap(self, largest_error: float, ends: Ends | None = None) -> float:
-        """Return the largest loss over errors up to `largest_error`, of either sign."""
+        """Return the largest loss over errors up to `largest_error`, of either sign.
+
+        Parameters
+        ----------
+        largest_error : float
+            The largest possible distance between a forecast and its actual.
+        ends : (float, float) or None
+            The lowest and highest possible actual, or None if the target has no range.
+        """
         with np.errstate(over="ignore"):
             return float(self(np.array([-largest_error, largest_error])).max())
 
@@ -114,7 +178,18 @@ class Loss(ABC):
 @stored
 @dataclass(frozen=True)
 class EpsilonInsensitive(Loss):
-    """The absolute error beyond a tolerance, max(|e| − epsilon, 0), which SVR is trained on."""
+    """The absolute error beyond a tolerance, max(|e| − epsilon, 0), which SVR is trained on.
+
+    Parameters
+    ----------
+    epsilon : float
+        The tolerance, at least 0. Errors up to this size cost nothing.
+
+    See Also
+    --------
+    AbsoluteError : The absolute error, |forecast − actual|.
+    Capped : Another loss, cut off at a cap.
+    """
 
     epsilon: float = 0.0
 
@@ -149,7 +224,13 @@ class EpsilonInsensitive(Loss):
 @stored
 @dataclass(frozen=True)
 class AbsoluteError(Loss):
-    """The absolute error, |forecast − actual|."""
+    """The absolute error, |forecast − actual|.
+
+    See Also
+    --------
+    SquaredError : The squared error, (forecast − actual)².
+    RootMeanSquaredError : The square root of the mean squared error.
+    """
 
     name = "absolute_error"
     degree = 1
@@ -171,7 +252,13 @@ class AbsoluteError(Loss):
 @stored
 @dataclass(frozen=True)
 class SquaredError(Loss):
-    """The squared error, (forecast − actual)²."""
+    """The squared error, (forecast − actual)².
+
+    See Also
+    --------
+    AbsoluteError : The absolute error, |forecast − actual|.
+    RootMeanSquaredError : The square root of the mean squared error.
+    """
 
     name = "squared_error"
     degree = 2
@@ -190,7 +277,13 @@ class SquaredError(Loss):
 @stored
 @dataclass(frozen=True)
 class ZeroOne(AbsoluteError):
-    """The loss of a classifier, whose error is 1 for a wrong label and 0 for the right one."""
+    """The loss of a classifier, whose error is 1 for a wrong label and 0 for the right one.
+
+    See Also
+    --------
+    CertifiedClassifier : Give any classifier, pipeline or search the sequential certificate for its
+        error rate.
+    """
 
     name = "zero_one"
     degree = 0
@@ -213,7 +306,13 @@ class ZeroOne(AbsoluteError):
 @stored
 @dataclass(frozen=True)
 class RootMeanSquaredError(SquaredError):
-    """The square root of the mean squared error. Each forecast's own loss is its squared error."""
+    """The square root of the mean squared error. Each forecast's own loss is its squared error.
+
+    See Also
+    --------
+    AbsoluteError : The absolute error, |forecast − actual|.
+    SquaredError : The squared error, (forecast − actual)².
+    """
 
     name = "root_mean_squared_error"
 
@@ -228,7 +327,13 @@ class RootMeanSquaredError(SquaredError):
 @stored
 @dataclass(frozen=True)
 class AbsolutePercentageError(Loss):
-    """|forecast − actual| / |actual|, as a fraction. It has no limit for an actual near 0."""
+    """|forecast − actual| / |actual|, as a fraction. It has no limit for an actual near 0.
+
+    See Also
+    --------
+    AbsoluteError : The absolute error, |forecast − actual|.
+    Capped : Another loss, cut off at a cap.
+    """
 
     name = "absolute_percentage_error"
     degree = 0
@@ -261,6 +366,11 @@ class Pinball(Loss):
     quantile : float
         Between 0 and 1. A forecast that is too low costs this much for each unit, and one that is
         too high costs 1 minus this.
+
+    See Also
+    --------
+    AbsoluteError : The absolute error, |forecast − actual|.
+    Capped : Another loss, cut off at a cap.
 
     Examples
     --------
@@ -311,6 +421,10 @@ class Capped(Loss):
         The loss of each forecast before the cut.
     cap : float
         The most that one forecast can cost, in that loss's units. Choose it in advance.
+
+    See Also
+    --------
+    AbsoluteError : The absolute error, |forecast − actual|.
 
     Examples
     --------
@@ -402,7 +516,19 @@ def _positive_part_moments(mean: FloatArray, sd: FloatArray) -> tuple[FloatArray
 
 
 def make_loss(loss: str | Loss, epsilon: float = 0.0) -> Loss:
-    """Return `loss`, or the loss of that name. Only "epsilon_insensitive" uses `epsilon`."""
+    """Return `loss`, or the loss of that name. Only "epsilon_insensitive" uses `epsilon`.
+
+    Parameters
+    ----------
+    loss : str or Loss
+        A loss, or its name, such as "absolute_error".
+    epsilon : float
+        The tolerance, at least 0. Errors up to this size cost nothing.
+
+    See Also
+    --------
+    Loss : A function of the actual value and the forecast, which is 0 when they are equal.
+    """
     named = [kind() for kind in _NAMED] + [EpsilonInsensitive(epsilon)]
     # Exact types only: nothing could check that a subclass has the properties that it states.
     if isinstance(loss, Loss) and type(loss) in (*map(type, named), Pinball, Capped):
@@ -414,7 +540,17 @@ def make_loss(loss: str | Loss, epsilon: float = 0.0) -> Loss:
 
 
 def loss_from_dict(data: Mapping[str, Any]) -> Loss:
-    """Rebuild a loss from the output of `Loss.to_dict`."""
+    """Rebuild a loss from the output of `Loss.to_dict`.
+
+    Parameters
+    ----------
+    data : dict
+        The loss's name and arguments.
+
+    See Also
+    --------
+    Loss : A function of the actual value and the forecast, which is 0 when they are equal.
+    """
     if data["name"] == Capped.name:
         return Capped(loss_from_dict(data["loss"]), data["ceiling"])
     if data["name"] == Pinball.name:
@@ -423,5 +559,19 @@ def loss_from_dict(data: Mapping[str, Any]) -> Loss:
 
 
 def row_losses(loss: Loss, predictions: Any, targets: NDArray[Any]) -> FloatArray:
-    """Return each row's loss, averaged over the outputs, which are the columns of `targets`."""
+    """Return each row's loss, averaged over the outputs, which are the columns of `targets`.
+
+    Parameters
+    ----------
+    loss : Loss
+        The loss to compute.
+    predictions : ndarray
+        The predictions, with one entry for each entry of `targets`.
+    targets : ndarray of shape (n_rows, n_outputs)
+        The actual values.
+
+    See Also
+    --------
+    Loss : A function of the actual value and the forecast, which is 0 when they are equal.
+    """
     return np.asarray(loss(targets, np.asarray(predictions).reshape(targets.shape)).mean(axis=1))

@@ -30,6 +30,11 @@ class AlarmState:
         this is the total wealth of those bets.
     peaks, starts : tuple
         For each stake, the largest of those wealths, and its starting step, counting from 1.
+
+    See Also
+    --------
+    alarm_evidence : Return the evidence against the limit after each value, and the state to
+        continue from.
     """
 
     n_steps: int = 0
@@ -66,6 +71,10 @@ def alarm_evidence(
     -------
     evidence : ndarray of shape (n_steps,)
     state : AlarmState
+
+    See Also
+    --------
+    Monitor : Raise an alarm when the expected loss rises above a limit.
 
     Examples
     --------

@@ -24,7 +24,14 @@ def betting_upper_bound(losses: ArrayLike, delta: float, lag: int = 1) -> float:
     delta : float
         The probability that the bound may fail.
     lag : int, default=1
-        q, fixed in advance.
+        The distance q: each expectation is given the rows at least this far back. It must be fixed
+        in advance.
+
+    See Also
+    --------
+    sequential_bound : Bound the mean risk of the folds' models, each weighted by its share of the
+        test rows.
+    long_run_bound : Bound the long-run mean of a series of losses.
 
     Examples
     --------

@@ -21,6 +21,12 @@ class StabilityConstants:
         β̂: the most that the loss at any point changes when one training row is replaced.
     loss_bound : float
         M: the largest loss at any point.
+
+    See Also
+    --------
+    stability_constants : Return β̂ and M for the exact minimiser of ``mean(cost) + lam * ‖h‖²``.
+    stability_bound : Bound the risk of any uniformly stable algorithm that is symmetric in its
+        rows.
     """
 
     beta_hat: float
@@ -49,9 +55,9 @@ def stability_constants(
     kappa : float
         κ, with K(x, x) ≤ κ² at every x.
     lam : float
-        λ.
+        The regularisation strength λ.
     n_rows : int
-        m.
+        The number of training rows, m.
     width : float
         B, the width of the target's range.
     reach : float, optional
@@ -59,6 +65,17 @@ def stability_constants(
         centre is the midpoint, and Y = B/2.
     y_range : (float, float), optional
         The range itself. A percentage error has finite constants only on one that excludes 0.
+
+    See Also
+    --------
+    stability_bound : Bound the risk of any uniformly stable algorithm that is symmetric in its
+        rows.
+
+    References
+    ----------
+    Mohri and Rostamizadeh, "Stability Bounds for Non-i.i.d. Processes".
+
+    Razaq and Hamza, "An Application of Stability to Regularization in Hilbert Space".
 
     Examples
     --------
@@ -91,6 +108,27 @@ def margin_stability_constants(
 ) -> StabilityConstants:
     """Return β̂ and M of the ramp loss at `margin`, for the hinge cost with no free intercept.
 
+    Parameters
+    ----------
+    kappa : float
+        An upper bound κ on √K(x, x) at every x.
+    lam : float
+        The regularisation strength λ.
+    n_rows : int
+        The number of training rows, m.
+    margin : float
+        The margin γ that a correct prediction must reach to count as having no loss.
+
+    See Also
+    --------
+    stability_constants : Return β̂ and M for the exact minimiser of ``mean(cost) + lam * ‖h‖²``.
+    stability_bound : Bound the risk of any uniformly stable algorithm that is symmetric in its
+        rows.
+
+    References
+    ----------
+    Razaq and Hamza, "An Application of Stability to Regularization in Hilbert Space".
+
     Examples
     --------
     >>> margin_stability_constants(kappa=1, lam=0.1, n_rows=10_000, margin=0.5)
@@ -108,10 +146,18 @@ def solver_term(duality_gap: float, *, kappa: float, lam: float, slope: float) -
     ----------
     duality_gap : float
         The absolute gap of ``mean(cost) + lam * ‖h‖²``.
-    kappa, lam : float
-        κ and λ.
+    kappa : float
+        An upper bound κ on √K(x, x) at every x.
+    lam : float
+        The regularisation strength λ.
     slope : float
         The Lipschitz constant of the certified loss over the whole range.
+
+    See Also
+    --------
+    stability_constants : Return β̂ and M for the exact minimiser of ``mean(cost) + lam * ‖h‖²``.
+    stability_bound : Bound the risk of any uniformly stable algorithm that is symmetric in its
+        rows.
 
     Examples
     --------

@@ -69,7 +69,31 @@ def gain_bound(
 def gain_path(
     gains: ArrayLike, floors: ArrayLike, ceilings: ArrayLike, delta: float, lag: int
 ) -> FloatArray:
-    """Return the lower bound on the mean expected gain after each step."""
+    """Return the lower bound on the mean expected gain after each step.
+
+    Parameters
+    ----------
+    gains : array-like of shape (n_steps,)
+        Each step's mean of the baseline's loss minus the forecast's.
+    floors : array-like of shape (n_steps,)
+        The least that each gain could have been, known when its step was issued.
+    ceilings : array-like of shape (n_steps,)
+        The most that each gain could have been, known when its step was issued.
+    delta : float
+        The probability that the bound may ever fail.
+    lag : int
+        A step's gain is known by the time that the step this many places later is issued.
+
+    See Also
+    --------
+    gain_bound : Return a lower bound on the mean expected gain of all the steps.
+    TrackRecord.gain : Prove how much better one forecast was than another, over the period
+        observed.
+
+    References
+    ----------
+    Choe and Ramdas, "Comparing Sequential Forecasters".
+    """
     return _bounds(gains, floors, ceilings, delta, lag, every_step=True)
 
 

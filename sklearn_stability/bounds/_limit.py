@@ -26,6 +26,11 @@ class WindowLimits:
         too many breaches.
     order_statistics : ndarray of shape (n_windows + 1,)
         The limits before they are corrected for past breaches.
+
+    See Also
+    --------
+    window_limits : Set a limit for each window's score from the scores before it.
+    TrackRecord.error_limit : Give a limit for the error that will be observed in the next window.
     """
 
     limits: FloatArray
@@ -34,6 +39,20 @@ class WindowLimits:
 
 def windows_needed(delta: float, dependence: int = 1, unscored: int = 0) -> int:
     """Return how many scored windows are needed before the first limit can be set.
+
+    Parameters
+    ----------
+    delta : float
+        The share of windows that may breach their limit.
+    dependence : int, default=1
+        τ: scores with this many windows between them are declared independent.
+    unscored : int, default=0
+        g: how many earlier windows are not yet scored when a limit is set.
+
+    See Also
+    --------
+    window_limits : Set a limit for each window's score from the scores before it.
+    TrackRecord.error_limit : Give a limit for the error that will be observed in the next window.
 
     Examples
     --------
@@ -68,6 +87,10 @@ def window_limits(
     Returns
     -------
     WindowLimits
+
+    See Also
+    --------
+    TrackRecord.error_limit : Give a limit for the error that will be observed in the next window.
 
     References
     ----------

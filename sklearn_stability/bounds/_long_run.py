@@ -44,6 +44,12 @@ def long_run_bound(
     -------
     Bound
 
+    See Also
+    --------
+    TrackRecord.certificate : Bound the long-run error of the procedure that made a forecast.
+    betting_upper_bound : Bound the mean of ``E[losses[t] | the past up to t - lag]`` with
+        probability 1 − δ.
+
     Examples
     --------
     >>> from sklearn_stability.mixing import MDependent

@@ -29,9 +29,14 @@ class MistakeBound:
     deviation : float
         D, the Euclidean length of the comparator's shortfalls from the margin.
     kappa : float
-        κ.
+        An upper bound κ on √K(x, x) over the rows.
     n_rounds : int
         The length of the sequence, repeats included.
+
+    See Also
+    --------
+    perceptron_mistake_bound : Bound the mistakes of a perceptron that starts at zero and meets
+        these rows in any order.
     """
 
     value: float
@@ -61,7 +66,7 @@ def perceptron_mistake_bound(
     scores : array-like of shape (n_rows,)
         y·u(x) for each row, with y = ±1 and any comparator u of norm at most 1.
     kappa : float
-        κ, with K(x, x) ≤ κ² on these rows.
+        An upper bound κ on √K(x, x) over the rows.
     margin : float, optional
         The margin γ. By default, the one that gives the least bound.
     visits : array-like of shape (n_rows,), optional
@@ -70,6 +75,15 @@ def perceptron_mistake_bound(
     Returns
     -------
     MistakeBound
+
+    See Also
+    --------
+    CertifiedPerceptron : A binary kernel perceptron that can bound its own mistakes on any
+        sequence.
+
+    References
+    ----------
+    Razaq and Hamza, "An Application of Stability to Regularization in Hilbert Space".
 
     Examples
     --------

@@ -40,6 +40,11 @@ class Posterior:
     first_moment, second_moment : float
         The means over the training rows of E[c/(2C)] and E[(c/(2C))²], where c is the loss under
         the posterior and C the largest possible loss.
+
+    See Also
+    --------
+    pac_bayes_bound : Bound the risk of a kernel model by the best of some posteriors around it.
+    gaussian_posteriors : Return Gaussian posteriors around a model, with a range of noise levels.
     """
 
     prior_scale: float
@@ -92,8 +97,15 @@ def pac_bayes_bound(
         data in any way.
     cap : float
         The largest possible loss.
-    n_rows, delta, mixing, horizon
-        As in `stability_bound`.
+    n_rows : int
+        The number of training rows, m.
+    delta : float
+        The probability that the bound may fail, between 0 and 1.
+    mixing : Mixing
+        The declared mixing rate of the rows.
+    horizon : int, optional
+        Bound the expected mean loss over this many next rows, given the training rows. By default
+        the bound is on the long-run expected loss.
     n_candidates : int, default=1
         How many kernels, feature sets and costs were tried. Models that differ only in λ count as
         one.
@@ -104,6 +116,10 @@ def pac_bayes_bound(
     Returns
     -------
     Bound
+
+    See Also
+    --------
+    gaussian_posteriors : Return Gaussian posteriors around a model, with a range of noise levels.
 
     Examples
     --------

@@ -22,7 +22,13 @@ _LARGEST = 1e60
 
 
 class Axes(Protocol):
-    """Orthonormal directions in a kernel's function space, seen from the training rows."""
+    """Orthonormal directions in a kernel's function space, seen from the training rows.
+
+    See Also
+    --------
+    pac_bayes_bound : Bound the risk of a kernel model by the best of some posteriors around it.
+    gaussian_posteriors : Return Gaussian posteriors around a model, with a range of noise levels.
+    """
 
     @property
     def energies(self) -> FloatArray:
@@ -87,6 +93,10 @@ def gaussian_posteriors(
         the worst loss within the range.
     rounding : float, default=0
         The most that a residual can be off.
+
+    See Also
+    --------
+    pac_bayes_bound : Bound the risk of a kernel model by the best of some posteriors around it.
     """
     column = check_finite_array(residuals, "residuals", ndim=1)[:, None]
     return posteriors_for_each(column, squared_norm, axes, loss, width, cap=cap, rounding=rounding)[

@@ -23,6 +23,12 @@ class Bound:
         The amounts that the theorem adds to the measured loss.
     parameters : mapping
         The theorem's inputs, and the gaps, lags and bets that it chose.
+
+    See Also
+    --------
+    Certificate : A bound on a model's expected loss that holds with probability at least 1 − δ.
+    stability_bound : Bound the risk of any uniformly stable algorithm that is symmetric in its
+        rows.
     """
 
     empirical_risk: float
@@ -52,5 +58,11 @@ class Bound:
         return self.value
 
     def with_parameters(self, **parameters: Any) -> "Bound":
-        """Return a copy of the bound with further entries in `parameters`."""
+        """Return a copy of the bound with further entries in `parameters`.
+
+        Parameters
+        ----------
+        **parameters : dict
+            The entries to add, by name.
+        """
         return Bound(self.empirical_risk, self.terms, parameters | dict(self.parameters))

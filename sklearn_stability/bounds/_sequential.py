@@ -37,6 +37,12 @@ class HeldOutFold:
         The loss on each test row, in time order.
     lags : array-like of shape (n_rows,)
         For each test row, its distance in rows from the last row that the model used in any way.
+
+    See Also
+    --------
+    sequential_bound : Bound the mean risk of the folds' models, each weighted by its share of the
+        test rows.
+    CertifiedRegressor : Give any regressor, pipeline or search the sequential certificate.
     """
 
     losses: FloatArray
@@ -63,11 +69,25 @@ class HeldOutFold:
         return float(self.count(1))
 
     def count(self, lag: int | IntArray) -> FloatArray:
-        """Return how many rows lie at `lag` or further."""
+        """Return how many rows lie at `lag` or further.
+
+        Parameters
+        ----------
+        lag : int
+            The least distance from the model's last training row at which a test row counts.
+        """
         return np.asarray(len(self.lags) - np.searchsorted(self.lags, lag), dtype=np.float64)
 
     def total(self, values: FloatArray, lag: int) -> float:
-        """Sum `values`, which has one entry a row, over the rows at `lag` or further."""
+        """Sum `values`, which has one entry a row, over the rows at `lag` or further.
+
+        Parameters
+        ----------
+        values : ndarray of shape (n_rows,)
+            One value for each test row.
+        lag : int
+            The least distance from the model's last training row at which a test row counts.
+        """
         return float(values[np.searchsorted(self.lags, lag) :].sum())
 
 
@@ -145,8 +165,15 @@ def sequential_bound(
         Disjoint test blocks, fixed in advance.
     cap : float
         The largest possible loss.
-    delta, mixing, horizon, n_candidates
-        As in `stability_bound`.
+    delta : float
+        The probability that the bound may fail, between 0 and 1.
+    mixing : Mixing
+        The declared mixing rate of the rows.
+    horizon : int, optional
+        Bound the expected mean loss over this many next rows, given the training rows. By default
+        the bound is on the long-run expected loss.
+    n_candidates : int, default=1
+        The number of candidates that the model was picked from on the same rows.
     lag : int, optional
         The distance q, in rows, at which the bound allows for dependence. It must be fixed in
         advance. By default it is chosen from the row counts and the rate.
@@ -156,6 +183,10 @@ def sequential_bound(
     Returns
     -------
     Bound
+
+    See Also
+    --------
+    CertifiedRegressor : Give any regressor, pipeline or search the sequential certificate.
 
     Examples
     --------

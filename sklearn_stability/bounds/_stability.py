@@ -82,7 +82,7 @@ def stability_bound(
     loss_bound : float
         M, the largest loss.
     n_rows : int
-        m.
+        The number of training rows, m.
     delta : float
         The probability that the bound may fail.
     mixing : Mixing
@@ -104,6 +104,18 @@ def stability_bound(
     Returns
     -------
     Bound
+
+    See Also
+    --------
+    stability_constants : Return β̂ and M for the exact minimiser of ``mean(cost) + lam * ‖h‖²``.
+    leave_block_out_bound : Bound the risk of the model fitted on all rows, from its leave-block-out
+        loss.
+
+    References
+    ----------
+    Mohri and Rostamizadeh, "Stability Bounds for Non-i.i.d. Processes".
+
+    Razaq and Hamza, "An Application of Stability to Regularization in Hilbert Space".
 
     Examples
     --------
@@ -129,7 +141,36 @@ def phi_mixing_bound(
     mixing: Mixing,
     **options: Any,
 ) -> Bound:
-    """Return the φ-mixing stability bound, at its best gap and block length."""
+    """Return the φ-mixing stability bound, at its best gap and block length.
+
+    Parameters
+    ----------
+    empirical_risk : float
+        The mean training loss.
+    beta_hat : float
+        The stability coefficient β̂: the most that replacing one training row changes the loss at
+        any point. Removing a row may change it by at most β̂/2.
+    loss_bound : float
+        The largest possible loss, M.
+    n_rows : int
+        The number of training rows, m.
+    delta : float
+        The probability that the bound may fail, between 0 and 1.
+    mixing : Mixing
+        The declared mixing rate of the rows.
+    **options : dict
+        Further arguments of `stability_bound`: `solver_term`, `horizon`, `n_candidates` and `cap`.
+
+    See Also
+    --------
+    stability_bound : Bound the risk of any uniformly stable algorithm that is symmetric in its
+        rows.
+    beta_mixing_bound : Return the β-mixing stability bound, at its best blocks and gap.
+
+    References
+    ----------
+    Mohri and Rostamizadeh, "Stability Bounds for Non-i.i.d. Processes".
+    """
     return stability_bound(
         empirical_risk, beta_hat, loss_bound, n_rows, delta, mixing, theorem="phi", **options
     )
@@ -144,14 +185,63 @@ def beta_mixing_bound(
     mixing: Mixing,
     **options: Any,
 ) -> Bound:
-    """Return the β-mixing stability bound, at its best blocks and gap."""
+    """Return the β-mixing stability bound, at its best blocks and gap.
+
+    Parameters
+    ----------
+    empirical_risk : float
+        The mean training loss.
+    beta_hat : float
+        The stability coefficient β̂: the most that replacing one training row changes the loss at
+        any point. Removing a row may change it by at most β̂/2.
+    loss_bound : float
+        The largest possible loss, M.
+    n_rows : int
+        The number of training rows, m.
+    delta : float
+        The probability that the bound may fail, between 0 and 1.
+    mixing : Mixing
+        The declared mixing rate of the rows.
+    **options : dict
+        Further arguments of `stability_bound`: `solver_term`, `horizon`, `n_candidates` and `cap`.
+
+    See Also
+    --------
+    stability_bound : Bound the risk of any uniformly stable algorithm that is symmetric in its
+        rows.
+    phi_mixing_bound : Return the φ-mixing stability bound, at its best gap and block length.
+
+    References
+    ----------
+    Mohri and Rostamizadeh, "Stability Bounds for Non-i.i.d. Processes".
+    """
     return stability_bound(
         empirical_risk, beta_hat, loss_bound, n_rows, delta, mixing, theorem="beta", **options
     )
 
 
 def leave_block_out_gap(beta_hat: float, loss_bound: float, n_rows: int, mixing: Mixing) -> int:
-    """Return the gap b with the least leave-block-out slack. It does not look at the data."""
+    """Return the gap b with the least leave-block-out slack. It does not look at the data.
+
+    Parameters
+    ----------
+    beta_hat : float
+        The stability coefficient β̂: the most that replacing one training row changes the loss at
+        any point. Removing a row may change it by at most β̂/2.
+    loss_bound : float
+        The largest possible loss, M.
+    n_rows : int
+        The number of training rows, m.
+    mixing : Mixing
+        The declared mixing rate of the rows.
+
+    See Also
+    --------
+    leave_block_out_bound : Bound the risk of the model fitted on all rows, from its leave-block-out
+        loss.
+    stability_bound : Bound the risk of any uniformly stable algorithm that is symmetric in its
+        rows.
+    """
     setting = _Setting(beta_hat, loss_bound, n_rows, mixing)
     return _best_gap(setting, removal_cost=beta_hat / 2)
 
@@ -180,9 +270,40 @@ def leave_block_out_bound(
     held_out_risk : float
         The mean loss of each row under the model trained without it and the `gap` rows on each
         side of it, at the same ``alpha`` or ``C``.
+    beta_hat : float
+        The stability coefficient β̂: the most that replacing one training row changes the loss at
+        any point. Removing a row may change it by at most β̂/2.
+    loss_bound : float
+        The largest possible loss, M.
+    n_rows : int
+        The number of training rows, m.
+    delta : float
+        The probability that the bound may fail, between 0 and 1.
+    mixing : Mixing
+        The declared mixing rate of the rows.
     gap : int
         The number of rows b that are left out on each side. It must be fixed before seeing the
         data, for instance by `leave_block_out_gap`.
+    solver_term : float, default=0
+        What to add to the bound for an inexact solver. The function `solver_term` computes it.
+    horizon : int, optional
+        Bound the expected mean loss over this many next rows, given the training rows. By default
+        the bound is on the long-run expected loss.
+    n_candidates : int, default=1
+        The number of candidates that the model was picked from on the same rows.
+    cap : float, optional
+        The largest loss of the deployed model, for the horizon term. The default is `loss_bound`
+        plus `solver_term`.
+
+    See Also
+    --------
+    leave_block_out_gap : Return the gap b with the least leave-block-out slack.
+    stability_bound : Bound the risk of any uniformly stable algorithm that is symmetric in its
+        rows.
+
+    References
+    ----------
+    Razaq and Hamza, "An Application of Stability to Regularization in Hilbert Space".
 
     Examples
     --------

@@ -32,6 +32,13 @@ class Movement:
         From `gaussian_posteriors`, for the difference divided by `norm`: its values at the counted
         rows are the residuals, its squared norm is 1, and the width is κ. The loss is the squared
         error if that is certified, and otherwise the absolute error.
+
+    See Also
+    --------
+    transfer_bound : Bound the risk of a kernel model by that of references which were fitted on
+        earlier rows.
+    sequential_bound : Bound the mean risk of the folds' models, each weighted by its share of the
+        test rows.
     """
 
     norm: float
@@ -83,6 +90,11 @@ def transfer_bound(
     Returns
     -------
     Bound
+
+    See Also
+    --------
+    sequential_bound : Bound the mean risk of the folds' models, each weighted by its share of the
+        test rows.
     """
     budget = Budget.open(delta, mixing, cap, horizon, n_candidates)
     reserved = _MOVEMENT_SHARE * budget.delta

@@ -33,8 +33,25 @@ def certify(
     estimator : fitted estimator
         A certified estimator, inside any nesting of `Pipeline`, `TransformedTargetRegressor`,
         `FrozenEstimator` and scikit-learn's searches.
-    delta, mixing, loss, method, window, horizon
-        As in `CertifiedMixin.certificate`.
+    delta : float
+        The probability that the bound may fail, between 0 and 1.
+    mixing : Mixing
+        How dependent the rows may be. There is no default: independence must be declared.
+    loss : str or Loss, optional
+        "absolute_error", "squared_error", "root_mean_squared_error", "epsilon_insensitive",
+        "absolute_percentage_error", "zero_one", ``Pinball(quantile)`` or ``Capped(loss, cap)``. In
+        the target's units. The default is the squared error for ridge, the error rate for
+        classifiers, and otherwise the absolute error. "epsilon_insensitive" uses the model's own
+        ``epsilon``, or 0 if it has none; pass ``EpsilonInsensitive(epsilon)`` for another.
+    method : {"best", "transfer", "pac_bayes", "stability", "sequential", "leave_block_out"}
+        "best", the default, shares `delta` among the methods that apply, except the costly
+        "leave_block_out". "transfer" fits five reference models when it is first used.
+    window : int or duration, optional
+        Bound the expected mean loss over this many next rows, given the training rows. A duration
+        such as "30D" needs a time index. By default the bound is on the long-run expected loss,
+        that of a new row which is independent of the training rows.
+    horizon : int, optional
+        The earlier name of `window`.
     n_candidates : int, default=1
         The size of any selection that you made yourself. It multiplies that of the searches.
 
@@ -51,6 +68,14 @@ def certify(
     -----
     CertificateWarning
         If a search by the bound chose a candidate that clearly forecasts worse than another.
+
+    See Also
+    --------
+    CertifiedMixin.certificate : Bound this model's expected loss, with probability at least ``1 -
+        delta``.
+    check_assumptions : Test the target and the model's losses for excess dependence, drift and
+        seasonality.
+    model_report : Bound a fitted model's expected error, test the assumptions, and write both up.
 
     Examples
     --------

@@ -55,7 +55,32 @@ _CAPPED = Assumption(
 @stored
 @dataclass(frozen=True)
 class Request:
-    """The arguments of `certificate`, checked."""
+    """The arguments of `certificate`, checked.
+
+    Parameters
+    ----------
+    delta : float
+        The probability that the bound may fail, between 0 and 1.
+    mixing : Mixing
+        The declared mixing rate: how dependent the rows may be. Independence must be declared too,
+        as ``IID()``.
+    loss : str, Loss or None
+        The loss that the user asked for. None stands for the model's default.
+    method : str
+        The name of a method, such as "transfer".
+    horizon : int, optional
+        The earlier name of `window`.
+    n_candidates : int, default=1
+        How many models you chose this one from yourself, on the same rows. Searches inside the
+        estimator are counted automatically.
+    window : int or duration, optional
+        Bound the expected mean loss over this many next rows. A duration such as "30D" needs a time
+        index. By default the bound is on the long-run expected loss.
+
+    See Also
+    --------
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
+    """
 
     delta: float
     mixing: Mixing
@@ -83,7 +108,13 @@ class Request:
             object.__setattr__(self, "horizon", check_horizon(self.horizon))
 
     def in_steps(self, clock: Clock | None) -> "Request":
-        """Return the same request with its durations counted in the clock's steps."""
+        """Return the same request with its durations counted in the clock's steps.
+
+        Parameters
+        ----------
+        clock : Clock or None
+            The times of the rows, if there are any.
+        """
         request = copy.copy(self)  # checking again would warn again
         object.__setattr__(request, "mixing", rate_in_steps(self.mixing, clock))
         if isinstance(self.horizon, str):
@@ -93,7 +124,29 @@ class Request:
 
 @dataclass(frozen=True)
 class Deployment:
-    """What surrounds a certified estimator: searches, target transforms and upstream steps."""
+    """What surrounds a certified estimator: searches, target transforms and upstream steps.
+
+    Parameters
+    ----------
+    n_candidates : int
+        The number of candidates that the model was picked from.
+    n_kernels : int
+        How many of the candidates differ in kernel, features or certified cost.
+    target_scale : tuple of float
+        The factor from the estimator's target to the user's: one value, or one per output.
+    target_shift : tuple of float
+        What is added after that factor: one value, or one per output.
+    assumptions : tuple of Assumption
+        What the surrounding steps add to the certificate's assumptions.
+    early_rows : int
+        How many of the first rows the steps before the estimator were fitted on.
+    clock : Clock or None
+        The times of the rows, if there are any.
+
+    See Also
+    --------
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
+    """
 
     #: The size of the whole grid that it was picked from.
     n_candidates: int = 1
@@ -110,7 +163,15 @@ class Deployment:
     clock: Clock | None = None
 
     def searched(self, n_candidates: int, n_kernels: int) -> "Deployment":
-        """Return this deployment inside one more search."""
+        """Return this deployment inside one more search.
+
+        Parameters
+        ----------
+        n_candidates : int
+            The number of candidates that the model was picked from.
+        n_kernels : int
+            How many of the candidates differ in kernel, features or certified cost.
+        """
         return replace(
             self,
             n_candidates=self.n_candidates * n_candidates,
@@ -121,7 +182,23 @@ class Deployment:
 def issue(
     evidence: Evidence, request: Request, deployment: Deployment | None = None, growth: float = 1.0
 ) -> Certificate:
-    """Return the certificate of a fit. With `growth` above 1 it is a projection, and no proof."""
+    """Return the certificate of a fit. With `growth` above 1 it is a projection, and no proof.
+
+    Parameters
+    ----------
+    evidence : Evidence
+        What the fit recorded, which is the estimator's ``evidence_``.
+    request : Request
+        What is to be certified.
+    deployment : Deployment
+        The searches, target transforms and steps around the estimator.
+    growth : float, default=1
+        The factor by which to multiply the number of rows, for a projection.
+
+    See Also
+    --------
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
+    """
     deployment = deployment or Deployment()
     clock = evidence.clock or deployment.clock
     asked, request = request.mixing, request.in_steps(clock)
@@ -207,12 +284,40 @@ def issue(
 
 
 def certified_loss(evidence: Evidence, loss: str | Loss | None, deployment: Deployment) -> Loss:
-    """Return the loss that a certificate would be about, in the user's units."""
+    """Return the loss that a certificate would be about, in the user's units.
+
+    Parameters
+    ----------
+    evidence : Evidence
+        What the fit recorded, which is the estimator's ``evidence_``.
+    loss : str, Loss or None
+        The loss that the user asked for. None stands for the model's default.
+    deployment : Deployment
+        The searches, target transforms and steps around the estimator.
+
+    See Also
+    --------
+    measured_loss : Return the mean loss that the fit measured, in the user's units.
+    """
     return _losses(evidence, loss, deployment)[0]
 
 
 def measured_loss(evidence: Evidence, loss: str | Loss | None, deployment: Deployment) -> float:
-    """Return the mean loss that the fit measured, in the user's units."""
+    """Return the mean loss that the fit measured, in the user's units.
+
+    Parameters
+    ----------
+    evidence : Evidence
+        What the fit recorded, which is the estimator's ``evidence_``.
+    loss : str, Loss or None
+        The loss that the user asked for. None stands for the model's default.
+    deployment : Deployment
+        The searches, target transforms and steps around the estimator.
+
+    See Also
+    --------
+    certified_loss : Return the loss that a certificate would be about, in the user's units.
+    """
     whole, losses, scales = _losses(evidence, loss, deployment)
     means = [evidence.mean_loss(item, output) for output, item in enumerate(losses)]
     return float(whole.summarise(np.mean(scales * means)))
@@ -224,7 +329,17 @@ def inner_losses(evidence: Evidence, loss: str | Loss | None, deployment: Deploy
 
 
 def warn_if_unreliable(certificate: Certificate) -> None:
-    """Warn that a bound is indicative or vacuous, before it is returned as a bare number."""
+    """Warn that a bound is indicative or vacuous, before it is returned as a bare number.
+
+    Parameters
+    ----------
+    certificate : Certificate
+        The certificate whose value is about to be returned.
+
+    See Also
+    --------
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
+    """
     if certificate.status == "indicative":
         warnings.warn(str(certificate), IndicativeBoundWarning, stacklevel=3)
     if certificate.vacuous:

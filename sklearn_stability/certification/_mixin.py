@@ -17,7 +17,14 @@ from sklearn_stability.mixing import Mixing
 
 
 class CertifiedMixin:
-    """Gives `certificate` and `generalization_bound` to an estimator that sets ``evidence_``."""
+    """Gives `certificate` and `generalization_bound` to an estimator that sets ``evidence_``.
+
+    See Also
+    --------
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
+    Certificate : A bound on a model's expected loss that holds with probability at least 1 − δ.
+    Assumption : One condition of the theorem behind a certificate.
+    """
 
     evidence_: Evidence
 
@@ -85,7 +92,32 @@ class CertifiedMixin:
         horizon: int | None = None,
         n_candidates: int = 1,
     ) -> float:
-        """Return the value of `certificate`, with a warning if it is indicative or vacuous."""
+        """Return the value of `certificate`, with a warning if it is indicative or vacuous.
+
+        Parameters
+        ----------
+        delta : float
+            The probability that the bound may fail, between 0 and 1.
+        mixing : Mixing
+            How dependent the rows may be. There is no default: independence must be declared.
+        loss : str or Loss, optional
+            "absolute_error", "squared_error", "root_mean_squared_error", "epsilon_insensitive",
+            "absolute_percentage_error", "zero_one", ``Pinball(quantile)`` or ``Capped(loss, cap)``.
+            In the target's units. The default is the squared error for ridge, the error rate for
+            classifiers, and otherwise the absolute error. "epsilon_insensitive" uses the model's
+            own ``epsilon``, or 0 if it has none; pass ``EpsilonInsensitive(epsilon)`` for another.
+        method : {"best", "transfer", "pac_bayes", "stability", "sequential", "leave_block_out"}
+            "best", the default, shares `delta` among the methods that apply, except the costly
+            "leave_block_out". "transfer" fits five reference models when it is first used.
+        window : int or duration, optional
+            Bound the expected mean loss over this many next rows, given the training rows. A
+            duration such as "30D" needs a time index. By default the bound is on the long-run
+            expected loss, that of a new row which is independent of the training rows.
+        horizon : int, optional
+            The earlier name of `window`.
+        n_candidates : int, default=1
+            The size of the whole grid that this model was picked from on the same rows.
+        """
         certificate = self.certificate(
             delta,
             mixing,

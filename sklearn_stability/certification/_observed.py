@@ -19,16 +19,25 @@ def observed_losses(
     ----------
     estimator : fitted estimator
         Anything that `certify` accepts.
-    X, y
-        The rows. Targets outside the declared range count in full.
+    X : array-like of shape (n_samples, n_features)
+        The features of the rows to predict.
+    y : array-like of shape (n_samples,) or (n_samples, n_targets)
+        Their targets. Those outside the declared range count in full.
     loss : str or Loss, optional
-        As in `certify`.
+        The loss to compute, such as "absolute_error" or ``Pinball(0.9)``. The default is the
+        squared error for ridge, the error rate for classifiers, and otherwise the absolute error.
 
     Returns
     -------
     ndarray of shape (n_samples,)
         With several outputs, the mean over them. For "root_mean_squared_error" they are squared
         errors, so take the root of their mean before you compare it with the bound.
+
+    See Also
+    --------
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
+    backtest : Refit and certify at rolling origins, and compare each bound with the error that
+        followed.
     """
     model = unwrap(estimator, loss)
     cost = model.loss(loss)

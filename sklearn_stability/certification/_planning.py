@@ -34,13 +34,21 @@ class RowsProjection:
         None if not even 10¹² would do.
     projected_bound : float
         The bound at `n_rows`, or at 10¹² rows.
-    limit, current_bound : float
+    limit : float
+        The largest acceptable bound.
+    current_bound : float
+        The bound with the rows that the model has now.
     current_rows : int
+        The number of rows that the model has now.
     status : {"certified", "indicative"}
         The status of the certificate that was projected.
     advice : str
         If the limit is missed and the test folds are too short for the dependence, what to do
         before getting more rows. Otherwise it is empty.
+
+    See Also
+    --------
+    rows_needed : Project how many rows would bring the bound down to `limit`.
     """
 
     n_rows: int | None
@@ -94,12 +102,20 @@ class MixingMargin:
         The largest k for which ``MDependent(k)`` passes, for the rows as they are, already
         windowed. It is never below `overlap`, and None if even that fails.
     limit : float
+        The largest acceptable bound.
     status : {"certified", "indicative"}
         The status of the certificate under the declared rate.
     overlap : int
         Rows up to this far apart share values through their lags, so they cannot be independent.
         It is read from a windowed rate, and from the names that `make_lagged` gives its columns.
         It is 0 if even independent rows fail.
+    in_steps : bool
+        Whether `max_dependence` and `overlap` count the time steps of several series, rather than
+        rows.
+
+    See Also
+    --------
+    slowest_mixing : Find how slow the mixing may be before the bound exceeds `limit`.
     """
 
     slowdown: float | None
@@ -149,10 +165,22 @@ def rows_needed(
 
     Parameters
     ----------
-    estimator, delta, mixing, **options
-        As in `certify`.
+    estimator : fitted estimator
+        A certified estimator, alone or inside pipelines, target transforms and searches.
     limit : float
         The largest acceptable bound.
+    delta : float
+        The probability that the bound may fail, between 0 and 1.
+    mixing : Mixing
+        The declared mixing rate: how dependent the rows may be. Independence must be declared too,
+        as ``IID()``.
+    **options : dict
+        Further arguments of `certify`: `loss`, `method`, `window` and `n_candidates`.
+
+    See Also
+    --------
+    slowest_mixing : Find how slow the mixing may be before the bound exceeds `limit`.
+    bound_floor : Return the bound that a forecaster who is never wrong would get.
 
     Examples
     --------
@@ -194,10 +222,22 @@ def slowest_mixing(
 
     Parameters
     ----------
-    estimator, delta, mixing, **options
-        As in `certify`.
+    estimator : fitted estimator
+        A certified estimator, alone or inside pipelines, target transforms and searches.
     limit : float
         The largest acceptable bound.
+    delta : float
+        The probability that the bound may fail, between 0 and 1.
+    mixing : Mixing
+        The declared mixing rate: how dependent the rows may be. Independence must be declared too,
+        as ``IID()``.
+    **options : dict
+        Further arguments of `certify`: `loss`, `method`, `window` and `n_candidates`.
+
+    See Also
+    --------
+    rows_needed : Project how many rows would bring the bound down to `limit`.
+    Mixing.slowed : Return a rate whose dependence lasts `factor` times as long.
 
     Examples
     --------

@@ -48,11 +48,32 @@ def check_assumptions(
     ----------
     estimator : fitted estimator
         Anything that `certify` accepts.
-    X, y
-        Rows in time order: those of the fit, or later ones. On the former, `CertifiedRegressor`
-        and `CertifiedClassifier` are judged by their out-of-fold losses.
-    delta, mixing, loss, method, window, horizon, n_candidates
-        As in `certify`. The certificate supplies the slack that refutations are set beside.
+    X : array-like of shape (n_samples, n_features)
+        Rows in time order: those of the fit, or later ones. On the rows of the fit,
+        `CertifiedRegressor` and `CertifiedClassifier` are judged by their out-of-fold losses.
+    y : array-like of shape (n_samples,) or (n_samples, n_targets)
+        The target of each row.
+    delta : float
+        The probability that the bound may fail. The model is certified so that the size of each
+        refutation can be compared with the bound's margin.
+    mixing : Mixing
+        The declared mixing rate: how dependent the rows may be. Independence must be declared too,
+        as ``IID()``.
+    loss : str or Loss, optional
+        The loss to bound, such as "absolute_error", "squared_error", ``Pinball(0.9)`` or
+        ``Capped(loss, cap)``. The default is the squared error for ridge, the error rate for
+        classifiers, and otherwise the absolute error.
+    method : {"best", "transfer", "pac_bayes", "stability", "sequential", "leave_block_out"}
+        The theorem to use. "best", the default, shares `delta` among those that apply, except the
+        costly "leave_block_out", and takes the lowest bound.
+    window : int or duration, optional
+        Bound the expected mean loss over this many next rows. A duration such as "30D" needs a time
+        index. By default the bound is on the long-run expected loss.
+    horizon : int, optional
+        The earlier name of `window`.
+    n_candidates : int, default=1
+        How many models you chose this one from yourself, on the same rows. Searches inside the
+        estimator are counted automatically.
     level : float, default=0.05
         The chance of at least one false alarm among all the tests together.
     times : array-like of shape (n_samples,), optional
@@ -63,6 +84,12 @@ def check_assumptions(
     Returns
     -------
     AssumptionChecks
+
+    See Also
+    --------
+    check_series : Run the tests of `check_assumptions` on a series alone, before any model is
+        fitted.
+    estimate_mixing : Estimate a series' mixing rate, as a guide to the one that you declare.
 
     Examples
     --------
@@ -151,13 +178,22 @@ def check_series(
         Numbers or labels in time order, none of them missing.
     mixing : Mixing
         The declared rate of the series itself, not windowed.
-    level, times
-        As in `check_assumptions`.
+    level : float, default=0.05
+        The chance of at least one false alarm among all the tests together.
+    times : array-like of shape (n_samples,), optional
+        The time of each row. The default is a pandas time index. With times, cycles are found even
+        where rows are missing.
 
     Returns
     -------
     AssumptionChecks
         Three findings, whose subject is "series".
+
+    See Also
+    --------
+    check_assumptions : Test the target and the model's losses for excess dependence, drift and
+        seasonality.
+    estimate_mixing : Estimate a series' mixing rate, as a guide to the one that you declare.
 
     Examples
     --------

@@ -45,7 +45,10 @@ class BacktestOrigin:
     ----------
     start : str
         The time, or else the position, of the window's first row.
-    n_train, n_test : int
+    n_train : int
+        The number of rows that the model was fitted on.
+    n_test : int
+        The number of rows in the window.
     certificate : Certificate
         From the training rows alone.
     error : float
@@ -54,6 +57,11 @@ class BacktestOrigin:
         The largest standard error of that mean that the declared rate allows, given the spread of
         the losses. Under a periodic rate, it also covers a window that counts the phases unequally.
         For a root, it is half the fall in `error` that two standard errors of the mean would cause.
+
+    See Also
+    --------
+    backtest : Refit and certify at rolling origins, and compare each bound with the error that
+        followed.
     """
 
     start: str
@@ -87,6 +95,11 @@ class BacktestResult:
         What was refitted.
     n_rows : int
         The length of the series.
+
+    See Also
+    --------
+    backtest : Refit and certify at rolling origins, and compare each bound with the error that
+        followed.
     """
 
     origins: tuple[BacktestOrigin, ...]
@@ -139,7 +152,13 @@ class BacktestResult:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "BacktestResult":
-        """Rebuild the result from the output of `to_dict`."""
+        """Rebuild the result from the output of `to_dict`.
+
+        Parameters
+        ----------
+        data : dict
+            The unchanged output of `to_dict`.
+        """
         data = migrate("back-test", data, data.get("format_version", 1))
         origins = tuple(
             BacktestOrigin(**{**item, "certificate": Certificate.from_dict(item["certificate"])})
@@ -175,20 +194,34 @@ def backtest(
     Parameters
     ----------
     estimator : estimator
-        Anything that `certify` accepts once it is fitted. It is cloned, and stays as it was.
+        A certified estimator, alone or inside pipelines, target transforms and searches. It is
+        cloned, and stays as it was.
     X, y
         The rows, in time order.
-    delta, mixing, loss, method, n_candidates
-        As in `certify`.
+    delta : float
+        The probability that the bound may fail, between 0 and 1.
+    mixing : Mixing
+        The declared mixing rate: how dependent the rows may be. Independence must be declared too,
+        as ``IID()``.
     cv : int, splitter or iterable of (train, test) positions, default=12
         A number gives that many equal windows after the first quarter of the rows, each starting
         right after its training rows. Use `GapTimeSeriesSplit` for gaps or windows of a duration.
     max_train_size : int, optional
         Fit on only this many of the latest rows.
+    loss : str or Loss, optional
+        The loss to bound, such as "absolute_error", "squared_error", ``Pinball(0.9)`` or
+        ``Capped(loss, cap)``. The default is the squared error for ridge, the error rate for
+        classifiers, and otherwise the absolute error.
+    method : {"best", "transfer", "pac_bayes", "stability", "sequential", "leave_block_out"}
+        The theorem to use. "best", the default, shares `delta` among those that apply, except the
+        costly "leave_block_out", and takes the lowest bound.
     window : int or duration, optional
         Certify the error over this many next rows, and cut each test window to them.
     horizon : int, optional
         The earlier name of `window`.
+    n_candidates : int, default=1
+        How many models you chose this one from yourself, on the same rows. Searches inside the
+        estimator are counted automatically.
     times : array-like of shape (n_samples,), optional
         The time of each row, for `cv`, for any splitter inside the estimator, for durations, and
         for the labels. The default is a pandas time index.
@@ -202,6 +235,11 @@ def backtest(
     Returns
     -------
     BacktestResult
+
+    See Also
+    --------
+    walk_forward : Forecast the past as it would have been forecast, refitting on a schedule.
+    BacktestDisplay : The bound at each origin, and the error that followed.
 
     Examples
     --------

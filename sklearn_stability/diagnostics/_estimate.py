@@ -67,6 +67,11 @@ def estimate_mixing(
     EstimatedMixing
         The rate of the series. Call its `windowed` to get that of lagged rows.
 
+    See Also
+    --------
+    check_series : Run the tests of `check_assumptions` on a series alone, before any model is
+        fitted.
+
     Examples
     --------
     >>> import numpy as np

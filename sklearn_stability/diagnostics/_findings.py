@@ -35,6 +35,7 @@ class Finding:
     Attributes
     ----------
     check : {"dependence", "drift", "seasonality"}
+        Which test was run.
     subject : {"target", "losses", "series"}
         What was tested. "series" is the series itself, tested against its rate before any
         `windowed`.
@@ -49,6 +50,10 @@ class Finding:
         The size of a refutation in the loss's units, where it can be expressed in them.
     details : mapping
         The numbers in `message`, and the curves that the plots draw.
+
+    See Also
+    --------
+    AssumptionChecks : The findings of `check_assumptions` or `check_series`.
     """
 
     check: str
@@ -89,6 +94,7 @@ class AssumptionChecks:
     Attributes
     ----------
     findings : tuple of Finding
+        The outcome of each test.
     level : float
         The chance of any false alarm, among all the findings, that the tests allow themselves.
     slack : float or None
@@ -99,6 +105,14 @@ class AssumptionChecks:
     conflicts : tuple of str
         Plain contradictions of the certificate: targets outside the range, later losses that
         jump above the bound, or overlapping lags that the rate ignores.
+
+    See Also
+    --------
+    check_assumptions : Test the target and the model's losses for excess dependence, drift and
+        seasonality.
+    check_series : Run the tests of `check_assumptions` on a series alone, before any model is
+        fitted.
+    estimate_mixing : Estimate a series' mixing rate, as a guide to the one that you declare.
     """
 
     findings: tuple[Finding, ...]
@@ -145,6 +159,11 @@ class AssumptionChecks:
         """Rebuild the result from the output of `to_dict`.
 
         Fields that contradict each other raise a ValueError.
+
+        Parameters
+        ----------
+        data : dict
+            The unchanged output of `to_dict`.
         """
         try:
             data = migrate("check", data, data.get("format_version", 1))

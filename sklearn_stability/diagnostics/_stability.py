@@ -57,14 +57,24 @@ class MeasuredStability:
         The most that inexact fits can add to `uniform`.
     no_limit_because : str
         Why there is no `limit`, or empty.
-    loss, perturbation : str
+    loss : str
+        The name of the loss whose change was measured.
+    perturbation : {"remove", "replace"}
+        What was done to each block of rows.
     block_size : int
+        How many consecutive rows each refit changed.
     n_rows : int
         m, the number of training rows.
     starts : ndarray of shape (n_perturbations,)
         The first row of each block.
     largest_changes : ndarray of shape (n_perturbations,)
         The largest change in loss for each block.
+
+    See Also
+    --------
+    measure_stability : Refit an estimator with some rows removed or replaced, and measure how its
+        loss changes.
+    stability_constants : Return β̂ and M for the exact minimiser of ``mean(cost) + lam * ‖h‖²``.
     """
 
     hypothesis: float
@@ -130,8 +140,10 @@ def measure_stability(
     estimator : regressor, classifier or pipeline
         It is cloned. When rows are removed, a certified estimator's ``lam`` is adjusted so that
         ``alpha`` or ``C`` stays fixed, as the theorems require.
-    X : whatever the estimator takes, of length n_samples
+    X : array-like or dataframe of length n_samples
+        The rows, in any form that the estimator takes.
     y : array-like of shape (n_samples,) or (n_samples, n_targets)
+        The target of each row.
     perturbation : {"remove", "replace"}, default="remove"
         Replacements are consecutive test rows, picked at random.
     block_size : int, default=1
@@ -143,9 +155,10 @@ def measure_stability(
     test_size : float or int, default=0.25
         The share or number of the last rows that are held out, to stand for fresh ones.
     loss : str or Loss, optional
-        As in `CertifiedMixin.certificate`. By default it is the one behind the model's
-        ``beta_hat_``, and otherwise the absolute error, or the 0–1 loss for a classifier. A single
-        row has no root mean, so "root_mean_squared_error" measures the squared error.
+        The loss whose change is measured, such as "squared_error" or ``Pinball(0.9)``. By default
+        it is the one behind the model's ``beta_hat_``, and otherwise the absolute error, or the 0–1
+        loss for a classifier. Changes are measured row by row, so "root_mean_squared_error"
+        measures the squared error.
     random_state : int, RandomState or None, default=0
         It draws the blocks, and one seed for every ``random_state`` that the estimator leaves
         unset, so that the estimator's own noise does not pass for instability.
@@ -157,6 +170,14 @@ def measure_stability(
     Returns
     -------
     MeasuredStability
+
+    See Also
+    --------
+    stability_constants : Return β̂ and M for the exact minimiser of ``mean(cost) + lam * ‖h‖²``.
+
+    References
+    ----------
+    Razaq and Hamza, "An Application of Stability to Regularization in Hilbert Space".
 
     Examples
     --------

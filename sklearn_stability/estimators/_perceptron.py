@@ -36,10 +36,16 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    kernel, degree, coef0
-        As in `CertifiedSVC`. With "precomputed" there is no `partial_fit`.
+    kernel : str, callable or Gaussian process kernel, default="rbf"
+        A name known to `sklearn.metrics.pairwise_kernels`, or a callable that takes two matrices.
+        With "precomputed" there is no `partial_fit`.
+    degree : int, default=3
+        The degree of the polynomial kernel.
     gamma : {"auto", "scale"} or float, default="auto"
-        As in `SVC`. "scale" reads all rows, so only `fit` can begin with it.
+        The scale of the kernel. "auto" is 1 / n_features. "scale" is 1 / (n_features * X.var()),
+        which needs all the rows, so a first call of `partial_fit` cannot use it.
+    coef0 : float, default=0.0
+        The constant term of the polynomial and sigmoid kernels.
     intercept : {"penalized", "none"}, default="penalized"
         A penalised intercept adds 1 to the kernel.
     max_iter : int, default=1
@@ -48,6 +54,7 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (2,)
+        The two labels, sorted.
     n_mistakes_ : int
         The mistakes of all passes and batches so far. A score of zero counts as one.
     n_samples_seen_ : int
@@ -59,10 +66,27 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
     support_ : ndarray of shape (n_support,)
         The positions, among the rows seen, of those with a mistake.
     support_vectors_ : {ndarray, sparse matrix} of shape (n_support, n_features)
+        The training rows whose coefficient is not zero.
     dual_coef_ : ndarray of shape (1, n_support)
         The number of mistakes on each support vector, times its label.
-    intercept_, coef_, n_features_in_, feature_names_in_
-        As in `SVC`.
+    intercept_ : ndarray of shape (1,)
+        The constant that is added to the kernel expansion.
+    coef_ : ndarray of shape (1, n_features)
+        The weight of each feature. Only a linear kernel has it.
+    n_features_in_ : int
+        The number of features seen during `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The names of those features. It is set only if they are all strings.
+
+    See Also
+    --------
+    CertifiedSVC : A binary kernel classifier that can bound its own error rate.
+    CertifiedClassifier : Give any classifier, pipeline or search the sequential certificate for its
+        error rate.
+
+    References
+    ----------
+    Razaq and Hamza, "An Application of Stability to Regularization in Hilbert Space".
 
     Examples
     --------
@@ -99,6 +123,7 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             For ``kernel="precomputed"``, the kernel matrix, of shape (n_samples, n_samples).
         y : array-like of shape (n_samples,)
+            The label of each row.
 
         Returns
         -------
@@ -118,7 +143,9 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The features of the rows, in time order.
         y : array-like of shape (n_samples,)
+            The label of each row.
         classes : array-like of shape (2,), optional
             Both labels. The first call needs it unless `y` holds both.
 
@@ -144,7 +171,14 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: Matrix) -> FloatArray:
-        """Return h(x) for each row, of shape (n_samples,). It is positive for ``classes_[1]``."""
+        """Return h(x) for each row, of shape (n_samples,). It is positive for ``classes_[1]``.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to predict. For ``kernel="precomputed"``, their kernel values with the training
+            rows, of shape (n_samples, n_training_samples).
+        """
         check_is_fitted(self)
         X, coef = validate_features(self, X, reset=False), self.dual_coef_[0]
         if self._kernel.name == "precomputed":
@@ -152,7 +186,14 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
         return Gram(self._kernel, self.support_vectors_).cross_dot(X, coef)
 
     def predict(self, X: Matrix) -> NDArray[Any]:
-        """Return the label of each row, of shape (n_samples,)."""
+        """Return the label of each row, of shape (n_samples,).
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to predict. For ``kernel="precomputed"``, their kernel values with the training
+            rows, of shape (n_samples, n_training_samples).
+        """
         positive = self.decision_function(X) > 0
         return np.asarray(self.classes_[positive.astype(np.intp)])
 
@@ -219,7 +260,20 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
     def mistake_bound(
         self, comparator: Any = None, *, margin: float | None = None, n_components: int = 1000
     ) -> float:
-        """Return the value of `mistake_certificate`, which `n_mistakes_` never exceeds."""
+        """Return the value of `mistake_certificate`, which `n_mistakes_` never exceeds.
+
+        Parameters
+        ----------
+        comparator : fitted model, tuple or array-like of shape (n_features,), optional
+            The function u to compare with, at any scale. It is a model with support vectors, which
+            are read with the perceptron's kernel, or a tuple ``(points, coefficients)``. For a
+            linear kernel it may be a linear model or a weight vector. For a precomputed one, points
+            are row positions. By default, the one with the least bound is searched for.
+        margin : float, optional
+            The margin γ. By default, the one that gives the least bound.
+        n_components : int, default=1000
+            The most centres in each ridge fit of that search. More can be tighter, and are slower.
+        """
         return self.mistake_certificate(comparator, margin=margin, n_components=n_components).value
 
     def _start(self, X: Matrix, classes: NDArray[Any], source: str) -> None:

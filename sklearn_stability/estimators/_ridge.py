@@ -31,11 +31,20 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
     Parameters
     ----------
     alpha : float or array-like of shape (n_targets,), default=1
-        As in `KernelRidge`. It equals `lam` times the number of rows.
+        The regularisation strength on scikit-learn's scale, where it equals `lam` times the number
+        of rows. A scalar, or one value per target.
     kernel : str, callable or Gaussian process kernel, default="linear"
-        As in `KernelRidge`. A callable takes two rows.
-    gamma, degree, coef0, kernel_params
-        As in `KernelRidge`.
+        A name known to `sklearn.metrics.pairwise_kernels`, such as "rbf", or "precomputed". A
+        callable takes two rows and returns a number.
+    gamma : float, optional
+        The scale of the "rbf", "laplacian", "poly", "sigmoid" and "chi2" kernels. The default is 1
+        / n_features, or 1 for "chi2".
+    degree : float, default=3
+        The degree of the polynomial kernel.
+    coef0 : float, default=1
+        The constant term of the polynomial and sigmoid kernels.
+    kernel_params : dict, optional
+        Keyword arguments for a callable kernel.
     lam : float, optional
         The regularisation strength λ. It replaces `alpha`, and setting both is an error. With
         sample weights, the mean in the objective is weighted.
@@ -64,6 +73,7 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
     Attributes
     ----------
     dual_coef_ : ndarray of shape (n_samples,) or (n_samples, n_targets)
+        The coefficient of each training row.
     X_fit_ : {ndarray, sparse matrix} of shape (n_samples, n_features)
         A copy of the training rows.
     intercept_ : float or ndarray of shape (n_targets,)
@@ -84,8 +94,23 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
         How far the objective may be above its minimum.
     evidence_ : Evidence
         What certificates are computed from.
-    n_features_in_, feature_names_in_
-        As in scikit-learn.
+    n_features_in_ : int
+        The number of features seen during `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The names of those features. It is set only if they are all strings.
+
+    See Also
+    --------
+    CertifiedKernelRidgeCV : `CertifiedKernelRidge` with λ chosen by gapped cross-validation or by
+        the bound.
+    CertifiedSVR : Support vector regression that can bound its own future error.
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
+
+    References
+    ----------
+    Mohri and Rostamizadeh, "Stability Bounds for Non-i.i.d. Processes".
+
+    Razaq and Hamza, "An Application of Stability to Regularization in Hilbert Space".
 
     Examples
     --------

@@ -206,6 +206,7 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
     Parameters
     ----------
     estimator : regressor
+        Any scikit-learn regressor, pipeline or search. It is cloned for each fold.
     cv : int, splitter or iterable of (train, test) positions, optional
         Forward folds with disjoint test blocks. A number gives that many equal blocks after the
         first quarter of the rows, and the default is 5. No gap is needed: the certificate leaves
@@ -235,8 +236,16 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
         The mean absolute error of the out-of-fold predictions.
     evidence_ : Evidence
         What certificates are computed from.
-    n_features_in_, feature_names_in_
-        As in scikit-learn.
+    n_features_in_ : int
+        The number of features seen during `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The names of those features. It is set only if they are all strings.
+
+    See Also
+    --------
+    CertifiedClassifier : Give any classifier, pipeline or search the sequential certificate for its
+        error rate.
+    walk_forward : Forecast the past as it would have been forecast, refitting on a schedule.
 
     Examples
     --------
@@ -277,6 +286,7 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
         X : whatever the estimator takes, of length n_samples
             In time order.
         y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            The target of each row.
         groups : array-like of shape (n_samples,), optional
             The time of each row, for `cv` and for a search inside. A pandas index does as well.
         **params
@@ -309,7 +319,13 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
         return self
 
     def predict(self, X: Matrix) -> FloatArray:
-        """Return the weighted average of the clones' clipped predictions."""
+        """Return the weighted average of the clones' clipped predictions.
+
+        Parameters
+        ----------
+        X : array-like or dataframe of length n_samples
+            The rows to predict, in any form that the wrapped estimator takes.
+        """
         return self._predict(X)
 
     def _predict_as_measured(self, X: Matrix, places: IntArray) -> FloatArray:
@@ -336,19 +352,45 @@ class CertifiedClassifier(ClassifierMixin, _ForwardEnsemble):
     Parameters
     ----------
     estimator : classifier
+        Any scikit-learn classifier, pipeline or search. It is cloned for each fold.
     cv : int, splitter or iterable of (train, test) positions, optional
-        As in `CertifiedRegressor`, but the default is 1: fit on the first quarter of the rows, and
-        test on the rest.
-    n_jobs, max_train_size, verbose
-        As in `CertifiedRegressor`.
+        Forward folds with disjoint test blocks. A number gives that many equal blocks after the
+        first quarter of the rows. The default is 1: fit on the first quarter, and test on the rest.
+    n_jobs : int, optional
+        joblib workers for the folds.
+    max_train_size : int, optional
+        Fit each clone on only this many of its latest rows, and still certify on all test rows.
+    verbose : bool, default=False
+        Whether to show progress.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-    estimators_, weights_, folds_, oof_indices_, oof_predictions_, empirical_risk_, evidence_
-        As in `CertifiedRegressor`, for labels and the error rate.
-    n_features_in_, feature_names_in_
-        As in scikit-learn.
+        The class labels, sorted.
+    estimators_ : list of classifiers
+        The fitted clones, in time order.
+    weights_ : ndarray of shape (n_folds,)
+        Each fold's share of the test rows.
+    folds_ : list of (ndarray, ndarray)
+        The positions of each fold's training and test rows.
+    oof_indices_ : ndarray of shape (n_test_rows,)
+        The positions of all test rows.
+    oof_predictions_ : ndarray of shape (n_test_rows,)
+        The label predicted for each test row, by the clone that had not seen it.
+    empirical_risk_ : float
+        The error rate of those predictions.
+    evidence_ : Evidence
+        What certificates are computed from.
+    n_features_in_ : int
+        The number of features seen during `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The names of those features. It is set only if they are all strings.
+
+    See Also
+    --------
+    CertifiedSVC : A binary kernel classifier that can bound its own error rate.
+    CertifiedPerceptron : A binary kernel perceptron that can bound its own mistakes on any
+        sequence.
 
     Examples
     --------
@@ -380,7 +422,21 @@ class CertifiedClassifier(ClassifierMixin, _ForwardEnsemble):
         self.verbose = verbose
 
     def fit(self, X: Matrix, y: Any, *, groups: Any = None, **params: Any) -> "CertifiedClassifier":
-        """Fit and test a clone on each fold."""
+        """Fit and test a clone on each fold.
+
+        Parameters
+        ----------
+        X : whatever the estimator takes, of length n_samples
+            In time order.
+        y : array-like of shape (n_samples,)
+            The label of each row.
+        groups : array-like of shape (n_samples,), optional
+            The time of each row, for `cv` and for a search inside. A pandas index does as well.
+        **params
+            For the estimator's `fit`. Those with one entry per row are cut to each fold. Anything
+            but sample weights, numbers and lists of columns makes certificates indicative, since it
+            may carry test rows into the folds.
+        """
         with all_or_nothing(self):
             X = self._read_features(X)
             given_y, y = y, validate_labels(self, y, count_rows(X))
@@ -396,7 +452,13 @@ class CertifiedClassifier(ClassifierMixin, _ForwardEnsemble):
         return self
 
     def predict(self, X: Matrix) -> NDArray[Any]:
-        """Return the label with the largest weighted vote of the clones."""
+        """Return the label with the largest weighted vote of the clones.
+
+        Parameters
+        ----------
+        X : array-like or dataframe of length n_samples
+            The rows to predict, in any form that the wrapped estimator takes.
+        """
         return self._predict(X)
 
     def _combine(self, parts: list[Any]) -> NDArray[Any]:

@@ -27,30 +27,112 @@ class CertifiedSVC(ClassifierMixin, SupportVectorModel):
 
     Parameters
     ----------
-    C, kernel, degree, gamma, coef0, shrinking, tol, cache_size, verbose, max_iter
-        As in `CertifiedSVR`.
-    class_weight : dict or "balanced", optional
-        As in `SVC`. Unequal weights leave the model without a stability certificate.
+    C : float, default=1.0
+        The inverse of the regularisation strength. It equals ``1 / (2 * lam * n_samples)``.
+    kernel : str, callable or Gaussian process kernel, default="rbf"
+        A name known to `sklearn.metrics.pairwise_kernels`, such as "linear", or "precomputed". A
+        callable takes two matrices and returns their kernel matrix.
+    degree : int, default=3
+        The degree of the polynomial kernel.
+    gamma : {"scale", "auto"} or float, default="scale"
+        The scale of the kernel. "auto" is 1 / n_features. "scale" is 1 / (n_features * X.var()),
+        which depends on the training rows and so makes certificates indicative.
+    coef0 : float, default=0.0
+        The constant term of the polynomial and sigmoid kernels.
+    shrinking : bool, default=True
+        Whether the solver sets aside rows whose coefficients have settled, which is usually faster.
     probability : bool, default=False
         Only False is supported. Use `sklearn.calibration.CalibratedClassifierCV` for probabilities.
-    decision_function_shape, break_ties, random_state
-        Accepted as in `SVC`, where they have no effect on two classes either.
-    lam, kappa, x_norm_max, n_components, memory_budget, n_jobs
-        As in `CertifiedSVR`.
+    tol : float, default=1e-3
+        The solver stops at a relative duality gap of ``tol / 10``.
+    cache_size : float, default=200
+        Accepted for compatibility with `SVC`, and has no effect. Use `memory_budget` instead.
+    class_weight : dict or "balanced", optional
+        A weight for each class, which multiplies `C`. "balanced" weights each class inversely to
+        its frequency. Unequal weights leave the model without a stability certificate.
+    verbose : bool, default=False
+        Whether to show progress.
+    max_iter : int, default=-1
+        A limit on the solver's iterations. With -1, a generous one still bounds the time.
+    decision_function_shape : {"ovr", "ovo"}, default="ovr"
+        Accepted for compatibility with `SVC`. It has no effect on two classes.
+    break_ties : bool, default=False
+        Accepted for compatibility with `SVC`. It has no effect on two classes.
+    random_state : int, RandomState or None, default=None
+        Accepted for compatibility with `SVC`, and has no effect.
+    lam : float, optional
+        The regularisation strength λ. It replaces `C`, and setting both is an error.
     margin : float, default=1.0
         The certificate counts a training row as partly wrong unless ``y * h(x)`` reaches this
         margin. A smaller one lowers that count and raises β̂. It does not affect the fit.
+    kappa : float, optional
+        A declared limit on √K(x, x), for a kernel that has none of its own.
+    x_norm_max : float, optional
+        A declared limit on ‖x‖, from which linear and polynomial kernels get their κ.
     intercept : {"penalized", "none"}, default="penalized"
         A penalised intercept adds 1 to the kernel.
+    n_components : int, optional
+        Fit a Nyström model with this many centres. It has no stability bound.
+    memory_budget : float, optional
+        MiB of working memory. The default is 4096.
+    n_jobs : int, optional
+        joblib workers for the refits of ``method="leave_block_out"``.
 
     Attributes
     ----------
-    classes_, class_weight_, support_, support_vectors_, n_support_, dual_coef_, intercept_, coef_
-        As in `SVC`.
-    fit_status_, n_iter_, shape_fit_, n_features_in_, feature_names_in_
-        As in `SVC`.
-    kappa_, lam_, beta_hat_, loss_bound_, empirical_risk_, duality_gap_, evidence_
-        As in `CertifiedKernelRidge`, for the ramp loss at `margin`.
+    classes_ : ndarray of shape (2,)
+        The two labels, sorted.
+    class_weight_ : ndarray of shape (2,)
+        The weight of each class.
+    support_ : ndarray of shape (n_support,)
+        The positions of the support vectors in the X that was passed, whatever the weights.
+    support_vectors_ : {ndarray, sparse matrix} of shape (n_support, n_features)
+        The training rows whose coefficient is not zero.
+    n_support_ : ndarray of shape (2,)
+        The number of support vectors of each class.
+    dual_coef_ : ndarray of shape (1, n_support)
+        The coefficient of each support vector.
+    intercept_ : ndarray of shape (1,)
+        The constant that is added to the kernel expansion.
+    coef_ : ndarray of shape (1, n_features)
+        The weight of each feature. Only a linear kernel has it.
+    fit_status_ : int
+        0 if the solver converged, and 1 if it stopped early.
+    n_iter_ : ndarray of shape (1,)
+        The number of iterations that the solver took.
+    shape_fit_ : tuple of int
+        The shape of the training X.
+    n_features_in_ : int
+        The number of features seen during `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The names of those features. It is set only if they are all strings.
+    kappa_ : float
+        The upper bound κ on √K(x, x), a penalised intercept included. Infinite if the kernel is not
+        positive semi-definite.
+    lam_ : float
+        The regularisation strength λ, whether it was given directly or through `C`.
+    beta_hat_ : float
+        The stability coefficient β̂ for the ramp loss at `margin`. It is infinite if the fit is not
+        known to be stable.
+    loss_bound_ : float
+        The largest possible ramp loss, M.
+    empirical_risk_ : float
+        The unweighted mean ramp loss on the training rows.
+    duality_gap_ : float
+        How far the objective may be above its minimum.
+    evidence_ : Evidence
+        What certificates are computed from.
+
+    See Also
+    --------
+    CertifiedClassifier : Give any classifier, pipeline or search the sequential certificate for its
+        error rate.
+    CertifiedPerceptron : A binary kernel perceptron that can bound its own mistakes on any
+        sequence.
+
+    References
+    ----------
+    Razaq and Hamza, "An Application of Stability to Regularization in Hilbert Space".
 
     Examples
     --------
@@ -116,11 +198,25 @@ class CertifiedSVC(ClassifierMixin, SupportVectorModel):
         self.n_jobs = n_jobs
 
     def decision_function(self, X: Matrix) -> FloatArray:
-        """Return h(x) for each row, of shape (n_samples,). It is positive for ``classes_[1]``."""
+        """Return h(x) for each row, of shape (n_samples,). It is positive for ``classes_[1]``.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to predict. For ``kernel="precomputed"``, their kernel values with the training
+            rows, of shape (n_samples, n_training_samples).
+        """
         return self._evaluate(X)
 
     def predict(self, X: Matrix) -> NDArray[Any]:
-        """Return the label of each row, of shape (n_samples,)."""
+        """Return the label of each row, of shape (n_samples,).
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to predict. For ``kernel="precomputed"``, their kernel values with the training
+            rows, of shape (n_samples, n_training_samples).
+        """
         positive = self.decision_function(X) > 0
         return np.asarray(self.classes_[positive.astype(np.intp)])
 

@@ -29,15 +29,23 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
     Parameters
     ----------
     kernel : str, callable or Gaussian process kernel, default="rbf"
-        Any kernel of `SVR` or of `sklearn.metrics.pairwise_kernels`. A callable takes two matrices.
-    degree, coef0, epsilon, shrinking
-        As in `sklearn.svm.SVR`.
+        A name known to `sklearn.metrics.pairwise_kernels`, such as "linear", or "precomputed". A
+        callable takes two matrices and returns their kernel matrix.
+    degree : int, default=3
+        The degree of the polynomial kernel.
     gamma : {"scale", "auto"} or float, default="scale"
-        As in `SVR`. "scale" reads the data, which makes certificates indicative.
+        The scale of the kernel. "auto" is 1 / n_features. "scale" is 1 / (n_features * X.var()),
+        which depends on the training rows and so makes certificates indicative.
+    coef0 : float, default=0.0
+        The constant term of the polynomial and sigmoid kernels.
     tol : float, default=1e-3
         The solver stops at a relative duality gap of ``tol / 10``.
     C : float, default=1.0
-        As in `SVR`. It equals ``1 / (2 * lam * n_samples)``.
+        The inverse of the regularisation strength. It equals ``1 / (2 * lam * n_samples)``.
+    epsilon : float, default=0.1
+        Training errors up to this size cost nothing.
+    shrinking : bool, default=True
+        Whether the solver sets aside rows whose coefficients have settled, which is usually faster.
     cache_size : float, default=200
         libsvm's cache, for ``intercept="free"``. Otherwise see `memory_budget`.
     verbose : bool, default=False
@@ -46,27 +54,82 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
         A limit on the solver's iterations. With -1, a generous one still bounds the time.
     lam : float, optional
         The regularisation strength λ. It replaces `C`, and setting both is an error.
-    y_range, kappa, x_norm_max, n_components, memory_budget
-        As in `CertifiedKernelRidge`.
+    y_range : (float, float), optional
+        The lowest and highest possible target. Predictions are clipped to it. Without it,
+        certificates are only indicative.
     center : float, optional
         The centre y0, fixed before y is seen. By default it is the midpoint of `y_range`, or of the
         training targets if there is none. Where that would make the model err more than `SVR`, it
         moves close to the intercept of `SVR`, and certificates allow for this choice, which widens
         the bound.
+    kappa : float, optional
+        A declared limit on √K(x, x), for a kernel that has none of its own.
+    x_norm_max : float, optional
+        A declared limit on ‖x‖, from which linear and polynomial kernels get their κ.
     intercept : {"penalized", "none", "free"}, default="penalized"
         A penalised intercept adds 1 to the kernel. "free" fits `SVR` itself, whose intercept is not
         stable, so that only the PAC-Bayes certificate applies.
+    n_components : int, optional
+        Fit a Nyström model with this many centres. It has no stability bound.
+    memory_budget : float, optional
+        MiB of working memory. The default is 4096.
     n_jobs : int, optional
         joblib workers for the refits of ``method="leave_block_out"``.
 
     Attributes
     ----------
-    support_, support_vectors_, n_support_, dual_coef_, intercept_, coef_
-        As in `SVR`. ``support_`` indexes the X that was passed, whatever the weights.
-    fit_status_, n_iter_, shape_fit_, n_features_in_, feature_names_in_
-        As in `SVR`.
-    center_, kappa_, lam_, beta_hat_, loss_bound_, empirical_risk_, duality_gap_, evidence_
-        As in `CertifiedKernelRidge`, for the absolute error.
+    support_ : ndarray of shape (n_support,)
+        The positions of the support vectors in the X that was passed, whatever the weights.
+    support_vectors_ : {ndarray, sparse matrix} of shape (n_support, n_features)
+        The training rows whose coefficient is not zero.
+    n_support_ : ndarray of shape (1,)
+        The number of support vectors.
+    dual_coef_ : ndarray of shape (1, n_support)
+        The coefficient of each support vector.
+    intercept_ : ndarray of shape (1,)
+        The constant that is added to the kernel expansion.
+    coef_ : ndarray of shape (1, n_features)
+        The weight of each feature. Only a linear kernel has it.
+    fit_status_ : int
+        0 if the solver converged, and 1 if it stopped early.
+    n_iter_ : int
+        The number of iterations that the solver took.
+    shape_fit_ : tuple of int
+        The shape of the training X.
+    n_features_in_ : int
+        The number of features seen during `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The names of those features. It is set only if they are all strings.
+    center_ : float
+        The centre that was used.
+    kappa_ : float
+        The upper bound κ on √K(x, x), a penalised intercept included. Infinite if the kernel is not
+        positive semi-definite.
+    lam_ : float
+        The regularisation strength λ, whether it was given directly or through `C`.
+    beta_hat_ : float
+        The stability coefficient β̂ for the absolute error. It is infinite if the fit is not known
+        to be stable.
+    loss_bound_ : float
+        The largest possible absolute error, M.
+    empirical_risk_ : float
+        The unweighted mean absolute training error.
+    duality_gap_ : float
+        How far the objective may be above its minimum.
+    evidence_ : Evidence
+        What certificates are computed from.
+
+    See Also
+    --------
+    CertifiedKernelRidge : Kernel ridge regression that can bound its own future error.
+    CertifiedRegressor : Give any regressor, pipeline or search the sequential certificate.
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
+
+    References
+    ----------
+    Mohri and Rostamizadeh, "Stability Bounds for Non-i.i.d. Processes".
+
+    Razaq and Hamza, "An Application of Stability to Regularization in Hilbert Space".
 
     Examples
     --------

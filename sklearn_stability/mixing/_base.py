@@ -31,6 +31,17 @@ class Mixing(ABC):
 
     A new rate is a frozen dataclass that defines `_beta` and `is_phi_mixing`, and also `_phi`
     if its φ differs from its β. Coefficients must never increase with the lag.
+
+    See Also
+    --------
+    IID : Independent rows: every coefficient is 0.
+    MDependent : Rows more than `k` apart are independent, and closer ones may depend in any way.
+    Mixing.windowed : Return the rate of the rows that `make_lagged` builds from a series with this
+        rate.
+
+    References
+    ----------
+    Mohri and Rostamizadeh, "Stability Bounds for Non-i.i.d. Processes".
     """
 
     @property
@@ -60,7 +71,13 @@ class Mixing(ABC):
     @overload
     def phi(self, k: ArrayLike) -> FloatArray: ...
     def phi(self, k: ArrayLike) -> float | FloatArray:
-        """Return φ at lag `k`, a whole number or an array of them. At lag 0 it is 1."""
+        """Return φ at lag `k`, a whole number or an array of them. At lag 0 it is 1.
+
+        Parameters
+        ----------
+        k : int or array-like of int
+            The distance between two rows. Neighbouring rows are at lag 1.
+        """
         return _evaluate(self._phi, k)
 
     @overload
@@ -68,7 +85,13 @@ class Mixing(ABC):
     @overload
     def beta(self, k: ArrayLike) -> FloatArray: ...
     def beta(self, k: ArrayLike) -> float | FloatArray:
-        """Return β at lag `k`, a whole number or an array of them. At lag 0 it is 1."""
+        """Return β at lag `k`, a whole number or an array of them. At lag 0 it is 1.
+
+        Parameters
+        ----------
+        k : int or array-like of int
+            The distance between two rows. Neighbouring rows are at lag 1.
+        """
         return _evaluate(self._beta, k)
 
     def windowed(self, lags: int | Duration | Iterable[int], horizon: int | Duration = 1) -> Mixing:
@@ -119,11 +142,22 @@ class Mixing(ABC):
         return PeriodicMixing(self, period)
 
     def slowed(self, factor: float) -> Mixing:
-        """Return a rate whose dependence lasts `factor` times as long."""
+        """Return a rate whose dependence lasts `factor` times as long.
+
+        Parameters
+        ----------
+        factor : float
+            How many times as long the dependence lasts. A factor below 1 shortens it.
+        """
         return SlowedMixing(self, factor)
 
     def gap(self, tolerance: float = 0.01) -> int:
         """Return the fewest rows ``b`` to drop so that ``beta(b + 1) <= tolerance``.
+
+        Parameters
+        ----------
+        tolerance : float, default=0.01
+            The largest β to leave across the gap, between 0 and 1.
 
         Examples
         --------
@@ -170,7 +204,17 @@ class Mixing(ABC):
 
 
 def check_mixing(mixing: object) -> Mixing:
-    """Return `mixing` if it is a mixing rate, or raise a ValueError that shows how to give one."""
+    """Return `mixing` if it is a mixing rate, or raise a ValueError that shows how to give one.
+
+    Parameters
+    ----------
+    mixing : object
+        The argument to check.
+
+    See Also
+    --------
+    Mixing : Upper bounds on the mixing coefficients of a stationary or periodic process.
+    """
     if not isinstance(mixing, Mixing):
         raise ValueError(
             "mixing must be a rate from sklearn_stability.mixing, such as "
@@ -228,7 +272,22 @@ class DerivedMixing(Mixing):
 @stored
 @dataclass(frozen=True, repr=False)
 class WindowedMixing(DerivedMixing):
-    """The rate of lagged rows, as returned by `Mixing.windowed`."""
+    """The rate of lagged rows, as returned by `Mixing.windowed`.
+
+    Parameters
+    ----------
+    base : Mixing
+        The rate that this one is derived from.
+    lags : int or duration
+        The longest lag among the features.
+    horizon : int or duration, default=1
+        How far ahead the target lies.
+
+    See Also
+    --------
+    Mixing.windowed : Return the rate of the rows that `make_lagged` builds from a series with this
+        rate.
+    """
 
     lags: int | Duration
     horizon: int | Duration = 1
@@ -253,7 +312,13 @@ class WindowedMixing(DerivedMixing):
         return np.maximum(lags - min(self.overlap, _LONGEST_LAG), 0)
 
     def slowed(self, factor: float) -> Mixing:
-        """Slow the series' rate. The overlap of the windows stays as it is."""
+        """Slow the series' rate. The overlap of the windows stays as it is.
+
+        Parameters
+        ----------
+        factor : float
+            How many times as long the dependence lasts. A factor below 1 shortens it.
+        """
         return WindowedMixing(self.base.slowed(factor), self.lags, self.horizon)
 
     def __repr__(self) -> str:
@@ -264,7 +329,19 @@ class WindowedMixing(DerivedMixing):
 @stored
 @dataclass(frozen=True, repr=False)
 class PeriodicMixing(DerivedMixing):
-    """The rate of a series with a repeating cycle, as returned by `Mixing.periodic`."""
+    """The rate of a series with a repeating cycle, as returned by `Mixing.periodic`.
+
+    Parameters
+    ----------
+    base : Mixing
+        The rate that this one is derived from.
+    length : int or duration
+        The length of the cycle.
+
+    See Also
+    --------
+    Mixing.periodic : Declare that the series has a cycle, and that this rate holds around it.
+    """
 
     length: int | Duration
 
@@ -280,7 +357,13 @@ class PeriodicMixing(DerivedMixing):
         return PeriodicMixing(self.base._in_steps(count), as_steps(self.length, "period", count))
 
     def slowed(self, factor: float) -> Mixing:
-        """Slow the series' rate. The period stays as it is."""
+        """Slow the series' rate. The period stays as it is.
+
+        Parameters
+        ----------
+        factor : float
+            How many times as long the dependence lasts. A factor below 1 shortens it.
+        """
         return PeriodicMixing(self.base.slowed(factor), self.length)
 
     def __repr__(self) -> str:
@@ -290,7 +373,20 @@ class PeriodicMixing(DerivedMixing):
 @stored
 @dataclass(frozen=True, repr=False)
 class SlowedMixing(DerivedMixing):
-    """The base rate at lag ``k // factor``, as returned by `Mixing.slowed`."""
+    """The base rate at lag ``k // factor``, as returned by `Mixing.slowed`.
+
+    Parameters
+    ----------
+    base : Mixing
+        The rate that this one is derived from.
+    factor : float
+        How many times as long the dependence lasts. A factor below 1 shortens it.
+
+    See Also
+    --------
+    Mixing.slowed : Return a rate whose dependence lasts `factor` times as long.
+    slowest_mixing : Find how slow the mixing may be before the bound exceeds `limit`.
+    """
 
     factor: float
 
@@ -316,6 +412,12 @@ class EstimatedMixing(DerivedMixing):
         The coefficients.
     method : str
         How they were estimated.
+
+    See Also
+    --------
+    estimate_mixing : Estimate a series' mixing rate, as a guide to the one that you declare.
+    check_series : Run the tests of `check_assumptions` on a series alone, before any model is
+        fitted.
     """
 
     method: str

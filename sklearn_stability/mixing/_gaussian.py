@@ -27,6 +27,11 @@ class GaussianARMixing(Mixing):
     coefficients : float or array-like of shape (order,)
         ``x[t] = coefficients[0] * x[t - 1] + coefficients[1] * x[t - 2] + ... + noise``.
 
+    See Also
+    --------
+    estimate_mixing : Estimate a series' mixing rate, as a guide to the one that you declare.
+    ExponentialMixing : The coefficient at lag k is ``min(1, scale * exp(-rate * k**power))``.
+
     Examples
     --------
     >>> GaussianARMixing([0.8]).gap(0.01)

@@ -29,6 +29,11 @@ class MarkovMixing(Mixing):
         Row i holds the probabilities of the next state, given state i. There may be up to
         2,000 states. Each lag costs a product of two such matrices, until the chain has mixed.
 
+    See Also
+    --------
+    estimate_mixing : Estimate a series' mixing rate, as a guide to the one that you declare.
+    ExponentialMixing : The coefficient at lag k is ``min(1, scale * exp(-rate * k**power))``.
+
     Examples
     --------
     >>> MarkovMixing([[0.9, 0.1], [0.1, 0.9]]).phi([1, 2])

@@ -21,6 +21,20 @@ class PanelMixing(DerivedMixing):
 
     `base` counts time steps, and is about all the series together. `beta`, `phi` and `gap` count
     rows, of which there are at most `n_series` for each step.
+
+    Parameters
+    ----------
+    base : Mixing
+        The rate that this one is derived from.
+    n_series : int
+        The number of series.
+    ragged : bool, default=False
+        Whether some series lack rows at some times.
+
+    See Also
+    --------
+    Mixing.windowed : Return the rate of the rows that `make_lagged` builds from a series with this
+        rate.
     """
 
     n_series: int
@@ -40,15 +54,36 @@ class PanelMixing(DerivedMixing):
         return np.floor_divide(lags, self.n_series)
 
     def windowed(self, lags: int | Duration | Iterable[int], horizon: int | Duration = 1) -> Mixing:
-        """Allow for a further window, counted in time steps."""
+        """Allow for a further window, counted in time steps.
+
+        Parameters
+        ----------
+        lags : int, list of int or duration
+            The number of lags, the lags themselves, or how far back they reach, such as "7D". Only
+            the longest matters.
+        horizon : int or duration, default=1
+            How far ahead the target lies.
+        """
         return replace(self, base=self.base.windowed(lags, horizon))
 
     def periodic(self, period: int | Duration) -> Mixing:
-        """Declare a cycle, counted in time steps."""
+        """Declare a cycle, counted in time steps.
+
+        Parameters
+        ----------
+        period : int or duration
+            The length of the cycle, in time steps or as a duration such as "1D".
+        """
         return replace(self, base=self.base.periodic(period))
 
     def slowed(self, factor: float) -> Mixing:
-        """Slow the series' rate. The number of series stays as it is."""
+        """Slow the series' rate. The number of series stays as it is.
+
+        Parameters
+        ----------
+        factor : float
+            How many times as long the dependence lasts. A factor below 1 shortens it.
+        """
         return replace(self, base=self.base.slowed(factor))
 
     def __repr__(self) -> str:

@@ -40,7 +40,14 @@ def _decayed(scale: float, decay: FloatArray) -> FloatArray:
 @stored
 @dataclass(frozen=True)
 class IID(Mixing):
-    """Independent rows: every coefficient is 0."""
+    """Independent rows: every coefficient is 0.
+
+    See Also
+    --------
+    MDependent : Rows more than `k` apart are independent, and closer ones may depend in any way.
+    Mixing.windowed : Return the rate of the rows that `make_lagged` builds from a series with this
+        rate.
+    """
 
     is_phi_mixing = True
 
@@ -58,6 +65,12 @@ class MDependent(Mixing):
     k : int or duration
         The longest lag with any dependence. 0 means independent rows. If the rows have a time
         index, it may be a duration such as "1D".
+
+    See Also
+    --------
+    IID : Independent rows: every coefficient is 0.
+    Mixing.windowed : Return the rate of the rows that `make_lagged` builds from a series with this
+        rate.
 
     Examples
     --------
@@ -94,6 +107,15 @@ class ExponentialMixing(_RateOfEitherKind):
         Above 0.
     kind : {"beta", "phi"}, default="beta"
         Which coefficient is bounded. "phi" is the stronger claim and bounds β too.
+
+    See Also
+    --------
+    AlgebraicMixing : The coefficient at lag k is ``min(1, scale * k**-power)``.
+    TabulatedMixing : Coefficients listed from lag 1 on.
+
+    References
+    ----------
+    Mohri and Rostamizadeh, "Stability Bounds for Non-i.i.d. Processes".
 
     Examples
     --------
@@ -133,6 +155,15 @@ class AlgebraicMixing(_RateOfEitherKind):
     kind : {"beta", "phi"}, default="beta"
         Which coefficient is bounded. "phi" is the stronger claim and bounds β too.
 
+    See Also
+    --------
+    ExponentialMixing : The coefficient at lag k is ``min(1, scale * exp(-rate * k**power))``.
+    TabulatedMixing : Coefficients listed from lag 1 on.
+
+    References
+    ----------
+    Mohri and Rostamizadeh, "Stability Bounds for Non-i.i.d. Processes".
+
     Examples
     --------
     >>> AlgebraicMixing(1, 2).beta([1, 2])
@@ -165,6 +196,11 @@ class TabulatedMixing(_RateOfEitherKind):
         In [0, 1] and never rising. End with 0 to declare independence from there on.
     kind : {"beta", "phi"}, default="beta"
         Which coefficient is bounded. "phi" is the stronger claim and bounds β too.
+
+    See Also
+    --------
+    AlgebraicMixing : The coefficient at lag k is ``min(1, scale * k**-power)``.
+    ExponentialMixing : The coefficient at lag k is ``min(1, scale * exp(-rate * k**power))``.
 
     Examples
     --------

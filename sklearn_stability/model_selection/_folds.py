@@ -53,6 +53,14 @@ class FoldTable(dict[str, NDArray[Any]]):
     - ``test_first_time``, ``test_last_time``, ``time_lag``: the same by the clock, if there is
       one. Times with a zone are in UTC.
 
+    See Also
+    --------
+    GapKFold : K-fold cross-validation on consecutive blocks, with a gap on both sides of the test
+        block.
+    GapTimeSeriesSplit : Forward cross-validation: train on the past, skip a gap, and test on what
+        follows.
+    FoldsDisplay : Each fold's training rows, test rows, and the gaps between them.
+
     Examples
     --------
     >>> from sklearn_stability.model_selection import GapKFold

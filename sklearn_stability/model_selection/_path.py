@@ -39,6 +39,7 @@ class BoundPath:
     Attributes
     ----------
     lams : ndarray of shape (n_lams,)
+        The values of λ that were tried.
     bounds : mapping of str to ndarray of shape (n_lams,)
         The bound of each method that applies, and infinity where it refused. Each curve has the
         whole δ, and holds at all λ at once.
@@ -50,6 +51,13 @@ class BoundPath:
         The certificate at each λ. It splits δ among the methods, and allows for the choice of λ.
     out_of_fold : bool
         Whether `training_error` was measured out of fold.
+
+    See Also
+    --------
+    bound_path : Fit a model at each λ, and return each method's bound beside its errors.
+    BoundPathDisplay : Each method's bound, and the errors, along λ.
+    make_bound_scorer : Return a scorer of minus the bound, for `GridSearchCV` with
+        ``cv=InSampleSplit()``.
     """
 
     lams: FloatArray
@@ -105,12 +113,34 @@ def bound_path(
     estimator : estimator
         A certified kernel model, or a pipeline that ends in one. Any other wrapper with one
         nested ``lam`` parameter is refitted at each λ. It is cloned, and stays as it was.
-    X, y, sample_weight
-        As in the estimator's `fit`.
+    X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        The features of the rows, in time order.
+    y : array-like of shape (n_samples,) or (n_samples, n_targets)
+        The target of each row.
     lams : array-like of shape (n_lams,)
         Positive, in any order, and fixed before the data was seen.
-    delta, mixing, loss, method, window, horizon, n_candidates
-        As in `certify`. The choice among `lams` is charged on top of `n_candidates`.
+    delta : float
+        The probability that the bound may fail, between 0 and 1.
+    mixing : Mixing
+        The declared mixing rate: how dependent the rows may be. Independence must be declared too,
+        as ``IID()``.
+    loss : str or Loss, optional
+        The loss to bound, such as "absolute_error", "squared_error", ``Pinball(0.9)`` or
+        ``Capped(loss, cap)``. The default is the squared error for ridge, the error rate for
+        classifiers, and otherwise the absolute error.
+    method : {"best", "transfer", "pac_bayes", "stability", "sequential", "leave_block_out"}
+        The theorem to use. "best", the default, shares `delta` among those that apply, except the
+        costly "leave_block_out", and takes the lowest bound.
+    window : int or duration, optional
+        Bound the expected mean loss over this many next rows. A duration such as "30D" needs a time
+        index. By default the bound is on the long-run expected loss.
+    horizon : int, optional
+        The earlier name of `window`.
+    n_candidates : int, default=1
+        How many other choices you made yourself on the same rows, counted as candidates. The choice
+        among `lams` is counted on top of this.
+    sample_weight : array-like of shape (n_samples,), optional
+        The weight of each row in the fits.
     test : (X, y), optional
         Later rows on which to measure each model's error. No bound uses them.
     n_jobs : int, optional
@@ -121,6 +151,12 @@ def bound_path(
     Returns
     -------
     BoundPath
+
+    See Also
+    --------
+    BoundPathDisplay : Each method's bound, and the errors, along λ.
+    make_bound_scorer : Return a scorer of minus the bound, for `GridSearchCV` with
+        ``cv=InSampleSplit()``.
 
     Examples
     --------

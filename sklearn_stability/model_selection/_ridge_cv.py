@@ -71,12 +71,39 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
         The loss that either criterion minimises.
     delta : float, default=0.05
         For ``criterion="bound"``.
-    kernel, gamma, degree, coef0, kernel_params, y_range, center, kappa, x_norm_max, intercept
-        As in `CertifiedKernelRidge`.
-    n_components, memory_budget, verbose
-        As in `CertifiedKernelRidge`.
+    kernel : str, callable or Gaussian process kernel, default="linear"
+        A name known to `sklearn.metrics.pairwise_kernels`, such as "rbf", or "precomputed". A
+        callable takes two rows and returns a number.
+    gamma : float, optional
+        The scale of the "rbf", "laplacian", "poly", "sigmoid" and "chi2" kernels. The default is 1
+        / n_features, or 1 for "chi2".
+    degree : float, default=3
+        The degree of the polynomial kernel.
+    coef0 : float, default=1
+        The constant term of the polynomial and sigmoid kernels.
+    kernel_params : dict, optional
+        Keyword arguments for a callable kernel.
+    y_range : (float, float), optional
+        The lowest and highest possible target. Predictions are clipped to it. Without it,
+        certificates are only indicative.
+    center : float, optional
+        The centre y0, fixed before y is seen. By default it is the midpoint of `y_range`, unless
+        that would make the model err more than `KernelRidge`. Then it is 0, as it is with no
+        `y_range`. Certificates allow for this choice, which widens the bound.
+    kappa : float, optional
+        A declared limit on √K(x, x), for a kernel that has none of its own.
+    x_norm_max : float, optional
+        A declared limit on ‖x‖, from which linear and polynomial kernels get their κ.
+    intercept : {"none", "penalized"}, default="none"
+        A penalised intercept adds 1 to the kernel.
+    n_components : int, optional
+        Fit a Nyström model with this many centres. It has no stability bound.
+    memory_budget : float, optional
+        MiB of working memory. The default is 4096.
     n_jobs : int, optional
         joblib workers for the folds or the bounds.
+    verbose : bool, default=False
+        Whether to show progress.
 
     Attributes
     ----------
@@ -88,6 +115,11 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
         "lam" and "mean_test_score"; with folds, also "std_test_score", "split0_test_score" etc.
     best_estimator_ : CertifiedKernelRidge
         The model at `lam_`, fitted on all rows. Its fitted attributes are also set here.
+
+    See Also
+    --------
+    CertifiedKernelRidge : Kernel ridge regression that can bound its own future error.
+    bound_path : Fit a model at each λ, and return each method's bound beside its errors.
 
     Examples
     --------
@@ -153,8 +185,14 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
 
         Parameters
         ----------
-        X, y, sample_weight
-            As in `CertifiedKernelRidge.fit`. Weights apply to the folds' scores too.
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The training rows, in time order. For ``kernel="precomputed"``, the square kernel
+            matrix.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            The target of each row.
+        sample_weight : float or array-like of shape (n_samples,), optional
+            The weight of each row, in the fits and in the folds' scores. Certificates weigh all
+            rows equally.
         groups : array-like of shape (n_samples,), optional
             The time of each row, for `cv`. A pandas index does as well.
 
@@ -191,7 +229,14 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
         return self
 
     def predict(self, X: Matrix) -> FloatArray:
-        """Predict as `best_estimator_` does."""
+        """Predict as `best_estimator_` does.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows to predict. For ``kernel="precomputed"``, their kernel values with the training
+            rows, of shape (n_samples, n_training_samples).
+        """
         check_is_fitted(self)
         return self.best_estimator_.predict(X)
 

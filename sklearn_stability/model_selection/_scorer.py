@@ -22,7 +22,20 @@ _LAST_PLACE = 1e100
 
 @stored
 class BoundScorer:
-    """Scores a fitted model by minus its bound. Make one with `make_bound_scorer`."""
+    """Scores a fitted model by minus its bound. Make one with `make_bound_scorer`.
+
+    Parameters
+    ----------
+    request : Request
+        The checked arguments of `make_bound_scorer`.
+
+    See Also
+    --------
+    make_bound_scorer : Return a scorer of minus the bound, for `GridSearchCV` with
+        ``cv=InSampleSplit()``.
+    InSampleSplit : One fold that trains on all the rows and scores on the same rows.
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
+    """
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -88,8 +101,30 @@ def make_bound_scorer(
 
     Parameters
     ----------
-    delta, mixing, loss, method, window, horizon, n_candidates
-        As in `certify`. Name the `loss` if the grid mixes models whose default losses differ.
+    delta : float
+        The probability that the bound may fail, between 0 and 1.
+    mixing : Mixing
+        The declared mixing rate: how dependent the rows may be. Independence must be declared too,
+        as ``IID()``.
+    loss : str or Loss, optional
+        The loss to bound, such as "absolute_error" or ``Pinball(0.9)``. The default is each model's
+        own, so name it if the grid mixes models whose defaults differ.
+    method : {"best", "transfer", "pac_bayes", "stability", "sequential", "leave_block_out"}
+        The theorem to use. "best", the default, shares `delta` among those that apply, except the
+        costly "leave_block_out", and takes the lowest bound.
+    window : int or duration, optional
+        Bound the expected mean loss over this many next rows. A duration such as "30D" needs a time
+        index. By default the bound is on the long-run expected loss.
+    horizon : int, optional
+        The earlier name of `window`.
+    n_candidates : int, default=1
+        How many models you chose this one from yourself, on the same rows. Searches inside the
+        estimator are counted automatically.
+
+    See Also
+    --------
+    InSampleSplit : One fold that trains on all the rows and scores on the same rows.
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
 
     Examples
     --------

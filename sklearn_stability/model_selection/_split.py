@@ -71,11 +71,31 @@ class _GapSplitter(BaseCrossValidator):
         return (fold.positions() for fold in self._folds(Timeline(X, groups, y)))
 
     def get_n_splits(self, X: Matrix = None, y: object = None, groups: object = None) -> int:
-        """Return the number of folds. The arguments are ignored."""
+        """Return the number of folds. The arguments are ignored.
+
+        Parameters
+        ----------
+        X : object
+            Ignored. It is accepted for compatibility with scikit-learn.
+        y : object
+            Ignored. It is accepted for compatibility with scikit-learn.
+        groups : object
+            Ignored. It is accepted for compatibility with scikit-learn.
+        """
         return self.n_splits
 
     def fold_table(self, X: Matrix, y: object = None, groups: object = None) -> FoldTable:
         """Describe the folds that `split` gives for the same arguments.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows, in time order. A pandas time index is used as their clock.
+        y : object
+            Only the order of its pandas index is checked.
+        groups : array-like of shape (n_samples,), default=None
+            The time of each row, as timestamps, dates or numbers. It replaces a time index, and
+            must agree with it on the order.
 
         Returns
         -------
@@ -92,8 +112,13 @@ class _GapSplitter(BaseCrossValidator):
 
         Parameters
         ----------
-        X, y, groups
-            As in `split`.
+        X : array-like of shape (n_samples, n_features)
+            The rows, in time order. A pandas time index is used as their clock.
+        y : object
+            Only the order of its pandas index is checked.
+        groups : array-like of shape (n_samples,), default=None
+            The time of each row, as timestamps, dates or numbers. It replaces a time index, and
+            must agree with it on the order.
         mixing : Mixing, default=None
             The rate to judge the gap by. The default is the splitter's own.
 
@@ -208,6 +233,12 @@ class GapTimeSeriesSplit(_GapSplitter):
         The rows, or the time, in each test block. By default a block holds
         ``n // (n_splits + 1)`` of the ``n`` distinct times.
 
+    See Also
+    --------
+    GapKFold : K-fold cross-validation on consecutive blocks, with a gap on both sides of the test
+        block.
+    FoldsDisplay : Each fold's training rows, test rows, and the gaps between them.
+
     Examples
     --------
     >>> from sklearn_stability.mixing import MDependent
@@ -300,6 +331,12 @@ class GapKFold(_GapSplitter):
     tolerance : float, default=0.01
         The largest β to leave across a gap. It is used only with `mixing`.
 
+    See Also
+    --------
+    GapTimeSeriesSplit : Forward cross-validation: train on the past, skip a gap, and test on what
+        follows.
+    FoldsDisplay : Each fold's training rows, test rows, and the gaps between them.
+
     Examples
     --------
     >>> for train, test in GapKFold(3, gap=1).split(range(9)):
@@ -326,6 +363,12 @@ class InSampleSplit(BaseCrossValidator):
     Use it to search by a bound, which needs no held-out rows. With an ordinary scorer it gives the
     training score, which favours the candidate that overfits most.
 
+    See Also
+    --------
+    make_bound_scorer : Return a scorer of minus the bound, for `GridSearchCV` with
+        ``cv=InSampleSplit()``.
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
+
     Examples
     --------
     >>> list(InSampleSplit().split(range(3)))
@@ -338,10 +381,30 @@ class InSampleSplit(BaseCrossValidator):
     def split(
         self, X: Matrix, y: object = None, groups: object = None
     ) -> Iterator[tuple[IntArray, IntArray]]:
-        """Yield all positions as both training and test rows. `y` and `groups` are ignored."""
+        """Yield all positions as both training and test rows. `y` and `groups` are ignored.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows. Only their number is used.
+        y : object
+            Ignored. It is accepted for compatibility with scikit-learn.
+        groups : object
+            Ignored. It is accepted for compatibility with scikit-learn.
+        """
         rows = np.arange(count_rows(X), dtype=np.int64)
         yield rows, rows.copy()
 
     def get_n_splits(self, X: Matrix = None, y: object = None, groups: object = None) -> int:
-        """Return 1. The arguments are ignored."""
+        """Return 1. The arguments are ignored.
+
+        Parameters
+        ----------
+        X : object
+            Ignored. It is accepted for compatibility with scikit-learn.
+        y : object
+            Ignored. It is accepted for compatibility with scikit-learn.
+        groups : object
+            Ignored. It is accepted for compatibility with scikit-learn.
+        """
         return 1

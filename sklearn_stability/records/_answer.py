@@ -80,7 +80,13 @@ class Answer:
 
     @classmethod
     def from_dict(cls: type[Kept], data: Mapping[str, Any]) -> Kept:
-        """Rebuild a result from `to_dict`, refusing figures that its own data do not give."""
+        """Rebuild a result from `to_dict`, refusing figures that its own data do not give.
+
+        Parameters
+        ----------
+        data : dict
+            The unchanged output of `to_dict`.
+        """
         data = open_stored(cls._format, data)
         try:
             content = {item.name: data[item.name] for item in fields(cls)}

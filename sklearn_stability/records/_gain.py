@@ -56,6 +56,25 @@ class Gain(Answer):
         The steps that are counted, and how many further steps each takes to be scored.
     n_missing : int
         How many forecasts never got an actual. Each counts as a gain of 0.
+    loss_label : str
+        The name of the loss in a sentence, such as "mean absolute error".
+    has_dates : bool
+        Whether the record's times are timestamps, rather than numbers.
+    assumptions : tuple of Assumption
+        What the result rests on.
+    ticks : tuple of float
+        The entries of `times` as they are stored: microseconds in UTC, or the numbers given.
+    gains : tuple of float
+        The gain of each step.
+    floors : tuple of float
+        The least that each step's gain could have been.
+    ceilings : tuple of float
+        The most that each step's gain could have been.
+
+    See Also
+    --------
+    TrackRecord.gain : Prove how much better one forecast was than another, over the period
+        observed.
     """
 
     _format = "gain"

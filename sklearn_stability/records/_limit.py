@@ -44,6 +44,31 @@ class ErrorLimit(Answer):
     dependence, n_unscored : int
         How many windows the errors' dependence spans, and how many earlier windows still lack their
         actuals when a limit is set.
+    forecast : str
+        The name of the forecast.
+    loss_label : str
+        The name of the loss in a sentence, such as "mean absolute error".
+    has_dates : bool
+        Whether the record's times are timestamps, rather than numbers.
+    assumptions : tuple of Assumption
+        What the result rests on.
+    window : str
+        The length of each window, in words.
+    n_results : int
+        How many results share the `delta` that was asked for.
+    shorter_window : int or None
+        If there are too few windows, a length in steps that would give enough.
+    starts : tuple of float
+        The start of each scored window and of the next, as microseconds in UTC or as the numbers
+        given.
+    end_tick : float
+        The end of the next window, in the same form as `starts`.
+    scores : tuple of float
+        The error of each scored window.
+
+    See Also
+    --------
+    TrackRecord.error_limit : Give a limit for the error that will be observed in the next window.
     """
 
     _format = "error limit"

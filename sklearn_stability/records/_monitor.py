@@ -101,6 +101,7 @@ class Monitor:
 
     @property
     def alarm(self) -> bool:
+        """Whether the alarm has been raised. It then stays raised."""
         return self.alarm_step is not None
 
     @property
@@ -110,10 +111,17 @@ class Monitor:
 
     @property
     def n_steps(self) -> int:
+        """The number of steps seen so far."""
         return self._state.n_steps
 
     def update(self: Watcher, values: ArrayLike) -> Watcher:
-        """Take the losses of one or more further steps, in time order, and return this monitor."""
+        """Take the losses of one or more further steps, in time order, and return this monitor.
+
+        Parameters
+        ----------
+        values : float or array-like of shape (n_steps,)
+            The loss of each new step, at least 0.
+        """
         self._advance(values)
         return self
 
@@ -195,7 +203,13 @@ class Monitor:
 
     @staticmethod
     def from_dict(data: Mapping[str, Any]) -> "Monitor":
-        """Rebuild a monitor of either kind from `to_dict`, ready for further updates."""
+        """Rebuild a monitor of either kind from `to_dict`, ready for further updates.
+
+        Parameters
+        ----------
+        data : dict
+            The unchanged output of `to_dict`.
+        """
         data = open_stored("monitor", data)
         kinds = [kind for kind in Monitor.__subclasses__() if kind.__name__ == data.get("kind")]
         monitor: Monitor = object.__new__(kinds[0] if kinds else Monitor)

@@ -27,10 +27,27 @@ class RecordMonitor(Monitor):
     been issued and its own actuals are in or overdue. So rows may come in any batches, in the order
     of their issue, and a row may come again to fill in its actual.
 
+    Parameters
+    ----------
+    layout : Layout
+        Which columns of the record hold what. `TrackRecord.monitor` supplies it.
+    loss : Loss
+        The loss of each forecast.
+    group : tuple or None
+        The series or horizon that is watched, or None for the whole record.
+    **settings : dict
+        The arguments of `Monitor`: `limit`, `lag`, `alpha`, `per` and `threshold`.
+
     Attributes
     ----------
     alarm_time, onset_time : timestamp, number or None
         When the steps `alarm_step` and `onset_step` were issued.
+
+    See Also
+    --------
+    TrackRecord.monitor : Return a monitor that has seen this record, and takes further rows as
+        tables.
+    Monitor : Raise an alarm when the expected loss rises above a limit.
     """
 
     def __init__(
@@ -57,7 +74,13 @@ class RecordMonitor(Monitor):
         return self._time(self.onset_step)
 
     def update(self, table: Any) -> "RecordMonitor":
-        """Take further rows, with the columns of the record, and return this monitor."""
+        """Take further rows, with the columns of the record, and return this monitor.
+
+        Parameters
+        ----------
+        table : dataframe, lazy frame or dict of arrays
+            New forecasts, or earlier ones whose actuals have now arrived.
+        """
         rows = read_rows(table, self._layout)
         rows = self._own_rows(rows.from_step(-np.inf))
         counted_until = self._recent[0][-1] if self._recent[0] else -np.inf
@@ -91,7 +114,15 @@ class RecordMonitor(Monitor):
         return rows.taken(calendar.horizons(rows.step, rows.time) == label)
 
     def take(self, sums: Sums, rows: Forecasts) -> tuple[FloatArray, FloatArray]:
-        """Count the steps that are due, keep the rest, and return their times and evidence."""
+        """Count the steps that are due, keep the rest, and return their times and evidence.
+
+        Parameters
+        ----------
+        sums : Sums
+            The losses of the rows, summed for each step.
+        rows : Forecasts
+            The rows themselves, of which those not yet due are kept.
+        """
         lag, steps = self.settings["lag"], sums.keys["step"]
         schedule = np.append(self._recent[0], steps), np.append(self._recent[1], sums.last_target)
         check_lag(self._layout.read_lag(*schedule), lag)

@@ -43,6 +43,14 @@ class ResultTable(Mapping[Any, Entry]):
         What the keys are. A horizon is a number of steps of the target.
     columns : dict of list
         The keys and the main figures. It can be passed to a dataframe's constructor.
+    labels : tuple
+        The series ids or the horizons.
+    results : tuple
+        The result for each label, in the same order.
+
+    See Also
+    --------
+    TrackRecord : Forecasts and their actuals, from any source.
     """
 
     by: str
@@ -97,7 +105,13 @@ class ResultTable(Mapping[Any, Entry]):
 
     @staticmethod
     def from_dict(data: Mapping[str, Any]) -> "ResultTable[Any]":
-        """Rebuild a table from `to_dict`."""
+        """Rebuild a table from `to_dict`.
+
+        Parameters
+        ----------
+        data : dict
+            The unchanged output of `to_dict`.
+        """
         data = open_stored("table of results", data)
         try:
             results = tuple(map(_KINDS[data["kind"]][0].from_dict, data["results"]))

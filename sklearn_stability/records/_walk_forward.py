@@ -92,6 +92,12 @@ def walk_forward(
         With the columns "y", "ds", "cutoff", one for each estimator, and "unique_id" if there are
         several series. The answers about an estimator that may have seen later rows are indicative.
 
+    See Also
+    --------
+    TrackRecord : Forecasts and their actuals, from any source.
+    backtest : Refit and certify at rolling origins, and compare each bound with the error that
+        followed.
+
     Examples
     --------
     >>> import numpy as np

@@ -30,7 +30,12 @@ class Measured:
 
 
 class Evidence(ABC):
-    """A frozen record of a fit. Later changes to the estimator's parameters do not reach it."""
+    """A frozen record of a fit. Later changes to the estimator's parameters do not reach it.
+
+    See Also
+    --------
+    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
+    """
 
     @property
     @abstractmethod
@@ -53,7 +58,13 @@ class Evidence(ABC):
         """The loss that is certified when none is named."""
 
     def resolve_loss(self, loss: str | Loss | None) -> Loss:
-        """Return the loss that is asked for, refusing one that makes no sense for this model."""
+        """Return the loss that is asked for, refusing one that makes no sense for this model.
+
+        Parameters
+        ----------
+        loss : str, Loss or None
+            The loss that the user asked for. None stands for the model's default.
+        """
         resolved = make_loss(loss or self.default_loss, getattr(self, "epsilon", 0.0))
         if resolved.on_labels != self.default_loss.on_labels:
             raise CertificateError(
@@ -64,7 +75,13 @@ class Evidence(ABC):
 
     @abstractmethod
     def cap(self, loss: Loss) -> float:
-        """Return the worst possible value of `loss`."""
+        """Return the worst possible value of `loss`.
+
+        Parameters
+        ----------
+        loss : Loss
+            The certified loss.
+        """
 
     @abstractmethod
     def measured(self) -> Measured:
@@ -72,10 +89,26 @@ class Evidence(ABC):
 
     @abstractmethod
     def losses(self, loss: Loss, output: int) -> FloatArray:
-        """Return the loss of each of those predictions."""
+        """Return the loss of each of those predictions.
+
+        Parameters
+        ----------
+        loss : Loss
+            The certified loss.
+        output : int
+            The position of the target, counting from 0.
+        """
 
     def mean_loss(self, loss: Loss, output: int) -> float:
-        """Return the mean loss that a certificate starts from."""
+        """Return the mean loss that a certificate starts from.
+
+        Parameters
+        ----------
+        loss : Loss
+            The certified loss.
+        output : int
+            The position of the target, counting from 0.
+        """
         return float(self.losses(loss, output).mean())
 
     @property
@@ -116,7 +149,13 @@ class Evidence(ABC):
         return tuple(method.name for method in methods_for(self))
 
     def assumptions(self, method: str) -> tuple[Assumption, ...]:
-        """Return what `method` rests on, or raise a CertificateError if it does not apply."""
+        """Return what `method` rests on, or raise a CertificateError if it does not apply.
+
+        Parameters
+        ----------
+        method : str
+            The name of a method, such as "transfer".
+        """
         from sklearn_stability.certification._methods._registry import method_named
 
         return (*self.premises, *method_named(method).assumptions(self))

@@ -20,7 +20,25 @@ from sklearn_stability.solvers import HeldOut, leave_out_hinge, solve_hinge
 @stored
 @dataclass(frozen=True, eq=False)
 class ClassifierEvidence(KernelEvidence):
-    """The error rate is bounded through the ramp loss at a margin fixed in advance."""
+    """The error rate is bounded through the ramp loss at a margin fixed in advance.
+
+    Parameters
+    ----------
+    fit : KernelFit
+        The fitted kernel expansion.
+    resources : Resources
+        The memory and the workers that refits may use.
+    signs : ndarray of shape (n_rows,)
+        The labels, as −1 or 1.
+    margin : float
+        The margin of the ramp loss.
+    classes : ndarray of shape (2,)
+        The original labels that −1 and 1 stand for.
+
+    See Also
+    --------
+    Evidence : A frozen record of a fit.
+    """
 
     #: The labels, as ±1.
     signs: FloatArray

@@ -46,7 +46,17 @@ class KernelEvidence(Evidence):
 
     @abstractmethod
     def constants(self, loss: Loss, output: int, n_rows: int) -> StabilityConstants:
-        """Return the stability coefficient β̂ and the largest loss M."""
+        """Return the stability coefficient β̂ and the largest loss M.
+
+        Parameters
+        ----------
+        loss : Loss
+            The certified loss.
+        output : int
+            The position of the target, counting from 0.
+        n_rows : int
+            The number of training rows, m.
+        """
 
     @property
     def disorder(self) -> str:
@@ -74,7 +84,13 @@ class KernelEvidence(Evidence):
         return math.hypot(self.fit.limits.kappa, self.whole_kernel.offset - self.fit.kernel.offset)
 
     def axes(self, rows: IntArray) -> PrincipalAxes:
-        """Return the directions in which `whole_kernel` varies most over some of the rows."""
+        """Return the directions in which `whole_kernel` varies most over some of the rows.
+
+        Parameters
+        ----------
+        rows : slice or ndarray of int
+            The training rows to use.
+        """
         gram = Gram(self.whole_kernel, self.fit.X)
         # NumPy and SciPy each have a BLAS, whose threads would fight over these small matrices.
         with serial_blas():
@@ -87,10 +103,32 @@ class KernelEvidence(Evidence):
 
     @abstractmethod
     def losses_of(self, loss: Loss, output: int, values: FloatArray, rows: Any) -> FloatArray:
-        """Return the loss that the theorems use, had h taken these values at these rows."""
+        """Return the loss that the theorems use, had h taken these values at these rows.
+
+        Parameters
+        ----------
+        loss : Loss
+            The certified loss.
+        output : int
+            The position of the target, counting from 0.
+        values : ndarray
+            Values of the kernel function h, one for each row.
+        rows : slice or ndarray of int
+            The training rows to use.
+        """
 
     def mean_loss(self, loss: Loss, output: int, values: FloatArray | None = None) -> float:
-        """Return the mean loss of `values` of h at the training rows; by default, the fit's."""
+        """Return the mean loss of `values` of h at the training rows; by default, the fit's.
+
+        Parameters
+        ----------
+        loss : Loss
+            The certified loss.
+        output : int
+            The position of the target, counting from 0.
+        values : ndarray
+            Values of the kernel function h, one for each row.
+        """
         values = self.fit.outputs[:, output] if values is None else values
         return float(self.losses_of(loss, output, values, slice(None)).mean())
 
@@ -99,6 +137,13 @@ class KernelEvidence(Evidence):
         """Fit the rows before `stop` as each of `fits` was fitted, using nothing of later rows.
 
         Return the coefficients, and by how much that fit's free intercept exceeds the new one.
+
+        Parameters
+        ----------
+        stop : int
+            The number of first rows to fit on.
+        fits : sequence of KernelEvidence
+            Fits of the same rows that differ only in λ.
         """
 
     def _svm_arguments(self, stop: int) -> dict[str, Any]:
@@ -114,16 +159,44 @@ class KernelEvidence(Evidence):
 
     @abstractmethod
     def slope(self, loss: Loss) -> float:
-        """Return the Lipschitz constant of the loss in h."""
+        """Return the Lipschitz constant of the loss in h.
+
+        Parameters
+        ----------
+        loss : Loss
+            The certified loss.
+        """
 
     @abstractmethod
     def true_gap(self, duality_gap: float, output_error: float) -> float:
-        """Return the most that a duality gap can be, if h was off by `output_error`."""
+        """Return the most that a duality gap can be, if h was off by `output_error`.
+
+        Parameters
+        ----------
+        duality_gap : float
+            The duality gap that the solver computed.
+        output_error : float
+            The most that rounding can have moved h at a training row.
+        """
 
     @abstractmethod
     def refit(self, output: int, gap: int) -> HeldOut:
-        """Predict each row from a fit without it and the `gap` rows on each side."""
+        """Predict each row from a fit without it and the `gap` rows on each side.
+
+        Parameters
+        ----------
+        output : int
+            The position of the target, counting from 0.
+        gap : int
+            The number of rows to leave out on each side of the predicted row.
+        """
 
     @abstractmethod
     def inputs(self, loss: Loss) -> dict[str, Any]:
-        """Return what β̂ and M were derived from, besides κ, λ and m."""
+        """Return what β̂ and M were derived from, besides κ, λ and m.
+
+        Parameters
+        ----------
+        loss : Loss
+            The certified loss.
+        """

@@ -33,7 +33,45 @@ class Recipe:
 @stored
 @dataclass(frozen=True, eq=False)
 class KernelFit:
-    """h = Σ coef_t K(x_t, ·), with a column for each output, and how it was obtained."""
+    """h = Σ coef_t K(x_t, ·), with a column for each output, and how it was obtained.
+
+    Parameters
+    ----------
+    kernel : Kernel
+        The kernel function, with its parameters.
+    X : {ndarray, sparse matrix}
+        The training rows.
+    coef : ndarray of shape (n_rows, n_outputs)
+        The coefficient of each training row.
+    outputs : ndarray of shape (n_rows, n_outputs)
+        h at the training rows, with no centre and no free intercept.
+    lam : ndarray of shape (n_outputs,)
+        The regularisation strength λ of each output.
+    duality_gap : ndarray of shape (n_outputs,)
+        How far each objective may be above its minimum.
+    limits : KernelLimits
+        The kernel's bound κ, and whether it is positive semi-definite.
+    unstable : str
+        Why the stability proof does not cover this fit, or empty.
+    gamma_from_data : bool
+        Whether gamma was computed from the training rows.
+    singular : bool
+        Whether the solver found the matrix singular or indefinite.
+    disorder : str
+        Why the rows seem not to be in time order, or empty.
+    n_searched : int
+        How many values of λ the estimator chose among.
+    order : RowOrder
+        What the index of the rows says about time.
+    recipe : Recipe or None
+        The settings with which to fit the same model on other rows.
+    centre_share : float
+        The share of δ that is left after allowing for the choice of the centre.
+
+    See Also
+    --------
+    Evidence : A frozen record of a fit.
+    """
 
     kernel: Kernel
     X: Matrix
@@ -129,21 +167,45 @@ class KernelFit:
         return relative, roots @ np.abs(self.coef), float(roots.max())
 
     def output_error(self, output: int) -> float:
-        """Return the most that rounding can have moved h at a training row."""
+        """Return the most that rounding can have moved h at a training row.
+
+        Parameters
+        ----------
+        output : int
+            The position of the target, counting from 0.
+        """
         relative, mass, largest_root = self._rounding
         return relative * float(mass[output]) * largest_root
 
     def coefficient_error(self, output: int) -> float:
-        """Return the most that rounding each coefficient once can have moved h, in norm."""
+        """Return the most that rounding each coefficient once can have moved h, in norm.
+
+        Parameters
+        ----------
+        output : int
+            The position of the target, counting from 0.
+        """
         return 2.0**-52 * float(self._rounding[1][output])
 
     def refit_error(self, mass: float) -> float:
-        """Return the most that rounding can have moved another fit's value at a training row."""
+        """Return the most that rounding can have moved another fit's value at a training row.
+
+        Parameters
+        ----------
+        mass : float
+            The sum of |coef|·√K(x, x) over the other fit's coefficients.
+        """
         relative, _, largest_root = self._rounding
         return (relative + len(self.coef) * 2.0**-52) * mass * largest_root
 
     def squared_norm(self, output: int) -> float:
-        """Return an upper bound on ‖h‖², which at tiny λ is mostly the allowance for rounding."""
+        """Return an upper bound on ‖h‖², which at tiny λ is mostly the allowance for rounding.
+
+        Parameters
+        ----------
+        output : int
+            The position of the target, counting from 0.
+        """
         relative, mass, _ = self._rounding
         with np.errstate(over="ignore", invalid="ignore"):
             # fsum, so that the outer sum adds no error to the one allowed for.

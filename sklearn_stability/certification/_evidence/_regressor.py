@@ -30,7 +30,33 @@ from sklearn_stability.target import TargetRange
 @stored
 @dataclass(frozen=True, eq=False)
 class RegressorEvidence(KernelEvidence):
-    """The model is ``centre + free_intercept + h(x)``, clipped to a declared range."""
+    """The model is ``centre + free_intercept + h(x)``, clipped to a declared range.
+
+    Parameters
+    ----------
+    fit : KernelFit
+        The fitted kernel expansion.
+    resources : Resources
+        The memory and the workers that refits may use.
+    model : {"svr", "ridge"}
+        Which cost the model was trained on.
+    y : ndarray
+        The targets, with a column for each output.
+    target : TargetRange
+        The declared or observed range of the target.
+    centre : float
+        The constant that is added to h in every prediction.
+    free_intercept : float or None
+        The intercept, if it was left out of the penalty.
+    epsilon : float
+        The tolerance of the ε-insensitive loss.
+    has_fixed_centre : bool
+        Whether the centre was settled without looking at the rows.
+
+    See Also
+    --------
+    Evidence : A frozen record of a fit.
+    """
 
     #: "svr" or "ridge".
     model: str

@@ -48,14 +48,48 @@ class SequentialEvidence(Evidence):
         return np.cumsum([len(lags) for lags in self.lags])
 
     def inputs(self, loss: Loss) -> dict[str, Any]:
-        """Return what a certificate records besides the theorem's own inputs."""
+        """Return what a certificate records besides the theorem's own inputs.
+
+        Parameters
+        ----------
+        loss : Loss
+            The certified loss.
+        """
         return {}
 
 
 @stored
 @dataclass(frozen=True, eq=False)
 class SequentialRegressorEvidence(SequentialEvidence):
-    """The out-of-fold predictions of a regressor, with a column for each output."""
+    """The out-of-fold predictions of a regressor, with a column for each output.
+
+    Parameters
+    ----------
+    total_rows : int
+        The number of rows that `fit` was given.
+    lags : tuple of ndarray
+        For each fold, the distance of each test row from the last training row.
+    side_channels : tuple of Assumption
+        Ways in which a fold's model may have seen rows outside its fold.
+    predictions : ndarray
+        The out-of-fold predictions, with a column for each output.
+    y : ndarray
+        The targets, with a column for each output.
+    target : TargetRange
+        The declared or observed range of the target.
+    epsilon : float
+        The tolerance of the ε-insensitive loss.
+    test_rows : ndarray of int
+        The positions of the test rows.
+    times : Clock or None
+        The times of the rows, if they came with any.
+    has_dropped_rows : bool
+        Whether an index of row numbers shows that rows were dropped.
+
+    See Also
+    --------
+    Evidence : A frozen record of a fit.
+    """
 
     predictions: FloatArray
     y: FloatArray
@@ -91,7 +125,31 @@ class SequentialRegressorEvidence(SequentialEvidence):
 @stored
 @dataclass(frozen=True, eq=False)
 class SequentialClassifierEvidence(SequentialEvidence):
-    """What a classifier predicted out of fold, and where it was wrong."""
+    """What a classifier predicted out of fold, and where it was wrong.
+
+    Parameters
+    ----------
+    total_rows : int
+        The number of rows that `fit` was given.
+    lags : tuple of ndarray
+        For each fold, the distance of each test row from the last training row.
+    side_channels : tuple of Assumption
+        Ways in which a fold's model may have seen rows outside its fold.
+    mistakes : ndarray
+        1 for each test row that was misclassified, and otherwise 0.
+    labels : ndarray
+        The label that was predicted for each test row.
+    test_rows : ndarray of int
+        The positions of the test rows.
+    times : Clock or None
+        The times of the rows, if they came with any.
+    has_dropped_rows : bool
+        Whether an index of row numbers shows that rows were dropped.
+
+    See Also
+    --------
+    Evidence : A frozen record of a fit.
+    """
 
     mistakes: FloatArray
     labels: NDArray[Any] = field(default_factory=lambda: np.zeros(0))

@@ -57,7 +57,15 @@ class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         self.train_size = train_size
 
     def fit(self, X: Matrix, y: Any = None) -> "EarlyFit":
-        """Fit a clone of the transformer on the first rows of X and y."""
+        """Fit a clone of the transformer on the first rows of X and y.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            All the rows, in time order.
+        y : array-like of shape (n_samples,), optional
+            Their targets, for a transformer that uses them.
+        """
         X, y = indexable(X, y)
         n_rows = count_rows(X)
         first = np.arange(self._count_early_rows(n_rows))
@@ -74,18 +82,36 @@ class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Matrix) -> Matrix:
-        """Transform any rows."""
+        """Transform any rows.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to transform.
+        """
         check_is_fitted(self)
         return self.transformer_.transform(X)
 
     @available_if(lambda self: hasattr(self.transformer, "inverse_transform"))  # type: ignore[untyped-decorator]
     def inverse_transform(self, X: Matrix) -> Matrix:
-        """Undo `transform`."""
+        """Undo `transform`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features_out)
+            Transformed rows.
+        """
         check_is_fitted(self)
         return self.transformer_.inverse_transform(X)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
-        """Return the names of the transformer's output columns."""
+        """Return the names of the transformer's output columns.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            The names of the input columns.
+        """
         check_is_fitted(self)
         return self.transformer_.get_feature_names_out(input_features)
 
