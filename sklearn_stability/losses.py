@@ -364,8 +364,8 @@ class Pinball(Loss):
     Parameters
     ----------
     quantile : float
-        Between 0 and 1. A forecast that is too low costs this much for each unit, and one that is
-        too high costs 1 minus this.
+        The quantile that is forecast, between 0 and 1. A forecast that is too low costs this much
+        for each unit, and one that is too high costs 1 minus this.
 
     See Also
     --------

@@ -34,7 +34,7 @@ class Budget:
     def open(
         cls, delta: float, mixing: Mixing, cap: float, horizon: int | None, n_candidates: int
     ) -> "Budget":
-        """Check the arguments that all theorems share, and pay for selection and the horizon."""
+        """Check the shared arguments, and set aside δ for model selection and the horizon."""
         n_candidates = check_count(n_candidates, "n_candidates")
         share = check_delta(delta) / n_candidates
         if share < 1e-305:
@@ -79,12 +79,12 @@ class Budget:
         return int(lags[np.argmin(score)])
 
     def charge_dependence(self, lag: int) -> None:
-        """Pay for going from losses conditional on the past at `lag` to the stationary risk."""
+        """Add the term that links losses conditional on the past at `lag` to the long-run risk."""
         self.parameters["lag"] = check_count(lag, "lag")
         self._charge("dependence", float(self._coefficients(np.array([lag]))[0]))
 
     def close(self, empirical_risk: float, terms: dict[str, float], **parameters: Any) -> Bound:
-        """Return the theorem's own terms and parameters, together with what was paid here."""
+        """Return the theorem's own terms and parameters, together with those added here."""
         spent = self.parameters | {"delta_theorem": self.delta}
         return Bound(float(empirical_risk), terms | self.terms, parameters | spent)
 

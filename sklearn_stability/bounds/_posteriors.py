@@ -22,7 +22,7 @@ _LARGEST = 1e60
 
 
 class Axes(Protocol):
-    """Orthonormal directions in a kernel's function space, seen from the training rows.
+    """Orthonormal directions in a kernel's function space, evaluated at the training rows.
 
     See Also
     --------
@@ -157,7 +157,7 @@ def posteriors_for_each(
 def _promising(
     errors: FloatArray, mean_variances: FloatArray, kl: FloatArray, cost: _Scaled
 ) -> tuple[IntArray, IntArray]:
-    """Index the prior scale and shrinkage that look best at each price of the divergence."""
+    """Index the prior scale and shrinkage that look best for each weight on the divergence."""
     typical = np.quantile(errors, (np.arange(_N_QUANTILES) + 0.5) / _N_QUANTILES)
     variances = np.outer(PRIOR_SCALES**2, mean_variances)
     # The noise's effect depends on the variance alone, so a curve through a few values will do.

@@ -237,7 +237,7 @@ def sequential_bound(
 
 
 def perfect_share(n_rows: int, delta: float, mixing: Mixing) -> float:
-    """Return the bound over the cap for losses of zero, on five folds after the first quarter."""
+    """Return a perfect forecaster's bound on the default folds, as a share of the cap."""
     size = 3 * min(n_rows, MOST_ROWS) // 20
     if size < mixing.period:
         return 1.0

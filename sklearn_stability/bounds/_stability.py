@@ -221,7 +221,7 @@ def beta_mixing_bound(
 
 
 def leave_block_out_gap(beta_hat: float, loss_bound: float, n_rows: int, mixing: Mixing) -> int:
-    """Return the gap b with the least leave-block-out slack. It does not look at the data.
+    """Return the gap b that makes the leave-block-out bound tightest, without using the data.
 
     Parameters
     ----------

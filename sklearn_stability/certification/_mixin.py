@@ -50,14 +50,16 @@ class CertifiedMixin:
         mixing : Mixing
             How dependent the rows may be. There is no default: independence must be declared.
         loss : str or Loss, optional
-            "absolute_error", "squared_error", "root_mean_squared_error", "epsilon_insensitive",
-            "absolute_percentage_error", "zero_one", ``Pinball(quantile)`` or ``Capped(loss, cap)``.
-            In the target's units. The default is the squared error for ridge, the error rate for
-            classifiers, and otherwise the absolute error. "epsilon_insensitive" uses the model's
-            own ``epsilon``, or 0 if it has none; pass ``EpsilonInsensitive(epsilon)`` for another.
+            The loss to bound, in the target's units: "absolute_error", "squared_error",
+            "root_mean_squared_error", "epsilon_insensitive", "absolute_percentage_error",
+            "zero_one", ``Pinball(quantile)`` or ``Capped(loss, cap)``. The default is the squared
+            error for ridge, the error rate for classifiers, and otherwise the absolute error.
+            "epsilon_insensitive" uses the model's own ``epsilon``, or 0 if it has none; pass
+            ``EpsilonInsensitive(epsilon)`` for another.
         method : {"best", "transfer", "pac_bayes", "stability", "sequential", "leave_block_out"}
-            "best", the default, shares `delta` among the methods that apply, except the costly
-            "leave_block_out". "transfer" fits five reference models when it is first used.
+            The theorem to use. "best", the default, shares `delta` among the methods that apply,
+            except the costly "leave_block_out". "transfer" fits five reference models when it is
+            first used.
         window : int or duration, optional
             Bound the expected mean loss over this many next rows, given the training rows. A
             duration such as "30D" needs a time index. By default the bound is on the long-run
@@ -101,14 +103,16 @@ class CertifiedMixin:
         mixing : Mixing
             How dependent the rows may be. There is no default: independence must be declared.
         loss : str or Loss, optional
-            "absolute_error", "squared_error", "root_mean_squared_error", "epsilon_insensitive",
-            "absolute_percentage_error", "zero_one", ``Pinball(quantile)`` or ``Capped(loss, cap)``.
-            In the target's units. The default is the squared error for ridge, the error rate for
-            classifiers, and otherwise the absolute error. "epsilon_insensitive" uses the model's
-            own ``epsilon``, or 0 if it has none; pass ``EpsilonInsensitive(epsilon)`` for another.
+            The loss to bound, in the target's units: "absolute_error", "squared_error",
+            "root_mean_squared_error", "epsilon_insensitive", "absolute_percentage_error",
+            "zero_one", ``Pinball(quantile)`` or ``Capped(loss, cap)``. The default is the squared
+            error for ridge, the error rate for classifiers, and otherwise the absolute error.
+            "epsilon_insensitive" uses the model's own ``epsilon``, or 0 if it has none; pass
+            ``EpsilonInsensitive(epsilon)`` for another.
         method : {"best", "transfer", "pac_bayes", "stability", "sequential", "leave_block_out"}
-            "best", the default, shares `delta` among the methods that apply, except the costly
-            "leave_block_out". "transfer" fits five reference models when it is first used.
+            The theorem to use. "best", the default, shares `delta` among the methods that apply,
+            except the costly "leave_block_out". "transfer" fits five reference models when it is
+            first used.
         window : int or duration, optional
             Bound the expected mean loss over this many next rows, given the training rows. A
             duration such as "30D" needs a time index. By default the bound is on the long-run

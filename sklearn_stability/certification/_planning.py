@@ -297,7 +297,7 @@ def _request(delta: float, mixing: Mixing, options: dict[str, Any]) -> Request:
 
 
 def _last(holds: Callable[[int], bool], start: int, end: int) -> int:
-    """Return an integer at which `holds` and after which it fails, given so at the two ends."""
+    """Bisect for the last integer at which `holds`, which is true at `start` and false at `end`."""
     while end - start > 1:
         middle = (start + end) // 2
         start, end = (middle, end) if holds(middle) else (start, middle)

@@ -33,7 +33,7 @@ def reference_errors(model: Unwrapped, loss: str | Loss | None) -> FloatArray | 
 
 
 def describe_defeat(errors: Mapping[str, FloatArray], chosen: str) -> str:
-    """Say which candidate clearly beats the chosen one on the test blocks, or return nothing."""
+    """Say which candidate clearly beats the chosen one on the test blocks, if any does."""
     rival = min(errors, key=lambda name: errors[name].mean())
     own, other = errors[chosen], errors[rival]
     if own.mean() <= _CLEARLY * other.mean() or np.count_nonzero(own <= other) > 1:

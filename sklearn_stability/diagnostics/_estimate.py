@@ -53,14 +53,17 @@ def estimate_mixing(
         Fit an autoregression to the normal scores; fit a Markov chain to the binned values; or
         measure, at each lag, how far pairs of binned values are from being independent.
     order : int, optional
-        For "gaussian_ar". By default BIC chooses it, up to 50.
+        The order of the autoregression, for "gaussian_ar". By default BIC chooses it, up to 50.
     n_bins : int, optional
-        For the other two: bins of equal counts, from 2 to 64. The default grows from 2 to 8 with
-        the length of the series. Labels, and series with no more values than bins, are not binned.
+        For "markov" and "histogram", the number of bins of equal counts, from 2 to 64. The default
+        grows from 2 to 8 with the length of the series. Labels, and series with no more values than
+        bins, are not binned.
     max_lag : int, optional
-        For "histogram". The default is a tenth of the series, up to 1,000.
+        The longest lag to measure, for "histogram". The default is a tenth of the series, up to
+        1,000.
     times : array-like of shape (n,), optional
-        The default is a pandas time index. With a regular clock, lags count its steps.
+        The time of each value. The default is a pandas time index. With regular times, lags count
+        time steps.
 
     Returns
     -------

@@ -145,7 +145,8 @@ def measure_stability(
     y : array-like of shape (n_samples,) or (n_samples, n_targets)
         The target of each row.
     perturbation : {"remove", "replace"}, default="remove"
-        Replacements are consecutive test rows, picked at random.
+        Whether each refit drops a block of rows or replaces it. Replacements are consecutive test
+        rows, picked at random.
     block_size : int, default=1
         How many consecutive rows each refit changes.
     n_perturbations : int, default=30

@@ -37,7 +37,7 @@ def variance_inflation(
 
 
 def absorbed_share(cells: Cells, betas: FloatArray, period: int) -> float:
-    """Return the largest share of the variance that centring each phase can take away.
+    """Return the largest share of the variance that removing each phase's mean can remove.
 
     The mean of r rows, a period apart, has at most τ/r times the variance of one row.
     """

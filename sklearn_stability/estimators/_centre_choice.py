@@ -80,7 +80,7 @@ def choose_for_svr(
 
 @dataclass(frozen=True)
 class _Pull:
-    """How far a support vector fit is from the one with a free intercept.
+    """The estimated distance from a support vector fit to the one with a free intercept.
 
     The two agree at the centre where the coefficients sum to 0. The way there is estimated from a
     ridge fit on a sample of the rows, whose cost has about the same curvature.
@@ -249,6 +249,6 @@ def _weighted_rows(problem: Problem) -> tuple[IntArray, FloatArray]:
 
 
 def _moved(problem: Problem, centre: Centre) -> Problem:
-    """Return the problem at another centre. Without a declared range, that costs nothing."""
+    """Return the problem at another centre. Without a declared range, that uses none of δ."""
     is_declared = problem.target is not None and problem.target.declared
     return replace(problem, centre=centre.value, centre_share=centre.share if is_declared else 1.0)

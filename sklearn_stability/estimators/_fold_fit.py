@@ -114,7 +114,7 @@ def _clock_parameters(estimator: Any) -> list[str]:
 
 
 def _constant_classifier(estimator: Any) -> Any:
-    """Stand in for a classifier that cannot fit one class, and still refuse the X it would."""
+    """Return a constant classifier for a fold with one class, which checks X like the real one."""
     if hasattr(estimator, "steps") or hasattr(estimator, "estimator"):
         return DummyClassifier()  # there is no telling what a composite accepts
     finite = not get_tags(estimator).input_tags.allow_nan

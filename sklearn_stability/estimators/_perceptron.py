@@ -47,7 +47,8 @@ class CertifiedPerceptron(ClassifierMixin, BaseEstimator):
     coef0 : float, default=0.0
         The constant term of the polynomial and sigmoid kernels.
     intercept : {"penalized", "none"}, default="penalized"
-        A penalised intercept adds 1 to the kernel.
+        How to fit the intercept. "penalized" regularises it like the other coefficients, by adding
+        1 to the kernel, and "none" fits no intercept.
     max_iter : int, default=1
         The most passes that `fit` makes. It stops after a pass with no mistake.
 

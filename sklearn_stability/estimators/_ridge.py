@@ -60,11 +60,13 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
     x_norm_max : float, optional
         A declared limit on ‖x‖, from which linear and polynomial kernels get their κ.
     intercept : {"none", "penalized"}, default="none"
-        A penalised intercept adds 1 to the kernel.
+        How to fit the intercept. "penalized" regularises it like the other coefficients, by adding
+        1 to the kernel, and "none" fits no intercept.
     n_components : int, optional
-        Fit a Nyström model with this many centres. It has no stability bound.
+        Approximate the kernel with this many training rows as centres (the Nyström method), which
+        is faster on many rows. The stability method does not apply to such a model.
     memory_budget : float, optional
-        MiB of working memory. The default is 4096.
+        The most working memory that the fit may use, in MiB. The default is 4096.
     n_jobs : int, optional
         joblib workers for the row chunks of a Nyström fit.
     verbose : bool, default=False

@@ -53,7 +53,7 @@ class CertifiedSVC(ClassifierMixin, SupportVectorModel):
     verbose : bool, default=False
         Whether to show progress.
     max_iter : int, default=-1
-        A limit on the solver's iterations. With -1, a generous one still bounds the time.
+        A limit on the solver's iterations. With -1, the solver chooses a generous limit itself.
     decision_function_shape : {"ovr", "ovo"}, default="ovr"
         Accepted for compatibility with `SVC`. It has no effect on two classes.
     break_ties : bool, default=False
@@ -70,11 +70,13 @@ class CertifiedSVC(ClassifierMixin, SupportVectorModel):
     x_norm_max : float, optional
         A declared limit on ‖x‖, from which linear and polynomial kernels get their κ.
     intercept : {"penalized", "none"}, default="penalized"
-        A penalised intercept adds 1 to the kernel.
+        How to fit the intercept. "penalized" regularises it like the other coefficients, by adding
+        1 to the kernel, and "none" fits no intercept.
     n_components : int, optional
-        Fit a Nyström model with this many centres. It has no stability bound.
+        Approximate the kernel with this many training rows as centres (the Nyström method), which
+        is faster on many rows. The stability method does not apply to such a model.
     memory_budget : float, optional
-        MiB of working memory. The default is 4096.
+        The most working memory that the fit may use, in MiB. The default is 4096.
     n_jobs : int, optional
         joblib workers for the refits of ``method="leave_block_out"``.
 

@@ -51,7 +51,7 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
     verbose : bool, default=False
         Whether to show progress.
     max_iter : int, default=-1
-        A limit on the solver's iterations. With -1, a generous one still bounds the time.
+        A limit on the solver's iterations. With -1, the solver chooses a generous limit itself.
     lam : float, optional
         The regularisation strength λ. It replaces `C`, and setting both is an error.
     y_range : (float, float), optional
@@ -67,12 +67,14 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
     x_norm_max : float, optional
         A declared limit on ‖x‖, from which linear and polynomial kernels get their κ.
     intercept : {"penalized", "none", "free"}, default="penalized"
-        A penalised intercept adds 1 to the kernel. "free" fits `SVR` itself, whose intercept is not
-        stable, so that only the PAC-Bayes certificate applies.
+        How to fit the intercept. "penalized" regularises it like the other coefficients, by adding
+        1 to the kernel, and "none" fits no intercept. "free" fits `SVR` itself, whose intercept is
+        not stable, so that only the PAC-Bayes certificate applies.
     n_components : int, optional
-        Fit a Nyström model with this many centres. It has no stability bound.
+        Approximate the kernel with this many training rows as centres (the Nyström method), which
+        is faster on many rows. The stability method does not apply to such a model.
     memory_budget : float, optional
-        MiB of working memory. The default is 4096.
+        The most working memory that the fit may use, in MiB. The default is 4096.
     n_jobs : int, optional
         joblib workers for the refits of ``method="leave_block_out"``.
 

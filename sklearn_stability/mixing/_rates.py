@@ -100,11 +100,11 @@ class ExponentialMixing(_RateOfEitherKind):
     Parameters
     ----------
     scale : float
-        At least 0.
+        The factor in front of the decay. It must be at least 0.
     rate : float
-        Above 0.
+        How fast the coefficient decays with the lag. It must be above 0.
     power : float, default=1
-        Above 0.
+        The exponent of the lag. It must be above 0.
     kind : {"beta", "phi"}, default="beta"
         Which coefficient is bounded. "phi" is the stronger claim and bounds β too.
 
@@ -149,9 +149,9 @@ class AlgebraicMixing(_RateOfEitherKind):
     Parameters
     ----------
     scale : float
-        At least 0.
+        The factor in front of the decay. It must be at least 0.
     power : float
-        Above 0.
+        The exponent of the decay. It must be above 0.
     kind : {"beta", "phi"}, default="beta"
         Which coefficient is bounded. "phi" is the stronger claim and bounds β too.
 
@@ -193,7 +193,8 @@ class TabulatedMixing(_RateOfEitherKind):
     Parameters
     ----------
     values : array-like of shape (n_lags,)
-        In [0, 1] and never rising. End with 0 to declare independence from there on.
+        The coefficient at lags 1, 2, 3 and so on. They must lie in [0, 1] and never rise. End with
+        0 to declare independence from there on.
     kind : {"beta", "phi"}, default="beta"
         Which coefficient is bounded. "phi" is the stronger claim and bounds β too.
 

@@ -118,7 +118,7 @@ def bound_path(
     y : array-like of shape (n_samples,) or (n_samples, n_targets)
         The target of each row.
     lams : array-like of shape (n_lams,)
-        Positive, in any order, and fixed before the data was seen.
+        The values of λ to try. They must be positive, and fixed before the data was seen.
     delta : float
         The probability that the bound may fail, between 0 and 1.
     mixing : Mixing

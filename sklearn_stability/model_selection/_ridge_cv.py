@@ -60,17 +60,18 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
     lams : array-like of shape (n_lams,), default=(1e-6, 1e-5, ..., 1)
         The values of λ to try.
     criterion : {"cv", "bound"}, default="cv"
-        "bound" holds no rows back, and needs `mixing`.
+        Whether to choose λ by cross-validation or by the lowest bound. "bound" holds no rows back,
+        and needs `mixing`.
     cv : int, splitter or iterable of (train, test) positions, optional
         A number gives that many folds of ``GapTimeSeriesSplit(mixing=mixing)``; the default is 5.
     mixing : Mixing, optional
         The rate of the rows. It sets the gap of the default folds, or enters the bound.
     scoring : str or callable, optional
-        For ``criterion="cv"``. The default is minus the mean `loss`.
+        The score that ``criterion="cv"`` maximises. The default is minus the mean `loss`.
     loss : str or Loss, default="squared_error"
         The loss that either criterion minimises.
     delta : float, default=0.05
-        For ``criterion="bound"``.
+        The probability that the bound may fail, for ``criterion="bound"``.
     kernel : str, callable or Gaussian process kernel, default="linear"
         A name known to `sklearn.metrics.pairwise_kernels`, such as "rbf", or "precomputed". A
         callable takes two rows and returns a number.
@@ -95,11 +96,13 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
     x_norm_max : float, optional
         A declared limit on ‖x‖, from which linear and polynomial kernels get their κ.
     intercept : {"none", "penalized"}, default="none"
-        A penalised intercept adds 1 to the kernel.
+        How to fit the intercept. "penalized" regularises it like the other coefficients, by adding
+        1 to the kernel, and "none" fits no intercept.
     n_components : int, optional
-        Fit a Nyström model with this many centres. It has no stability bound.
+        Approximate the kernel with this many training rows as centres (the Nyström method), which
+        is faster on many rows. The stability method does not apply to such a model.
     memory_budget : float, optional
-        MiB of working memory. The default is 4096.
+        The most working memory that the fit may use, in MiB. The default is 4096.
     n_jobs : int, optional
         joblib workers for the folds or the bounds.
     verbose : bool, default=False

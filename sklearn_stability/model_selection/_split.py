@@ -58,7 +58,7 @@ class _GapSplitter(BaseCrossValidator):
         X : array-like of shape (n_samples, n_features)
             The rows, in time order. A pandas time index is used as their clock.
         y : object
-            Only the order of its pandas index is checked.
+            The targets. They are used only to check the order of their pandas index.
         groups : array-like of shape (n_samples,), default=None
             The time of each row, as timestamps, dates or numbers. It replaces a time index, and
             must agree with it on the order.
@@ -92,7 +92,7 @@ class _GapSplitter(BaseCrossValidator):
         X : array-like of shape (n_samples, n_features)
             The rows, in time order. A pandas time index is used as their clock.
         y : object
-            Only the order of its pandas index is checked.
+            The targets. They are used only to check the order of their pandas index.
         groups : array-like of shape (n_samples,), default=None
             The time of each row, as timestamps, dates or numbers. It replaces a time index, and
             must agree with it on the order.
@@ -115,7 +115,7 @@ class _GapSplitter(BaseCrossValidator):
         X : array-like of shape (n_samples, n_features)
             The rows, in time order. A pandas time index is used as their clock.
         y : object
-            Only the order of its pandas index is checked.
+            The targets. They are used only to check the order of their pandas index.
         groups : array-like of shape (n_samples,), default=None
             The time of each row, as timestamps, dates or numbers. It replaces a time index, and
             must agree with it on the order.

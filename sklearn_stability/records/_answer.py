@@ -1,4 +1,4 @@
-"""What the frozen answers of a record share: their standing, and their JSON."""
+"""The base class of a record's results, which gives them a status and a JSON form."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The few things that narwhals cannot say for polars, DuckDB and Dask alike."""
+"""The few operations that narwhals cannot express for polars, DuckDB and Dask alike."""
 
 import importlib
 from collections.abc import Mapping

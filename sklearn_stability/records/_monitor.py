@@ -45,7 +45,7 @@ class Monitor:
     alpha : float, default=0.05
         The chance of a false alarm that is allowed in each span.
     per : float, default=365
-        The number of steps in that span.
+        The number of steps in the span to which `alpha` applies.
     threshold : float, optional
         Watch the share of steps whose loss is above this, in place of the mean loss.
 

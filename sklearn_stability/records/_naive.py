@@ -11,7 +11,7 @@ from sklearn_stability.timeseries import Clock
 
 @dataclass(frozen=True, eq=False)
 class Lookback:
-    """How far each step can see, on a scale in which a season has one length."""
+    """The latest known time of each step, on a scale where all seasons are equally long."""
 
     #: The distinct times, and their positions on that scale.
     times: FloatArray

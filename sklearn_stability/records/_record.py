@@ -73,7 +73,8 @@ class TrackRecord:
     delay : int or duration, default=0
         How long after its time an actual becomes known.
     lag : int, optional
-        Use at least this lag, to leave room for later rows that look further ahead.
+        A minimum for the attribute `lag`. Set it if rows that you will append later look further
+        ahead than these.
 
     Attributes
     ----------
@@ -208,7 +209,8 @@ class TrackRecord:
         Parameters
         ----------
         table : dataframe, lazy frame or dict of arrays
-            With the record's columns. A row may come again to fill in an actual that was pending.
+            New rows, with the record's columns. A row may come again to fill in an actual that was
+            pending.
 
         Returns
         -------
@@ -447,7 +449,8 @@ class TrackRecord:
         alpha : float, default=0.05
             The chance of a false alarm that is allowed in each span of `per`.
         per : int or duration, optional
-            That span, as a duration or in steps. The default is a year, or without dates 365 steps.
+            The span to which `alpha` applies, as a duration or in steps. The default is a year, or
+            without dates 365 steps.
         threshold : float, optional
             Watch the share of steps whose mean loss is above this, in place of the mean loss.
         loss : str or Loss, default="absolute_error"

@@ -54,9 +54,10 @@ def walk_forward(
     Parameters
     ----------
     estimators : estimator or dict of estimators
-        Each under the name of its forecast. A single one is named "model". They are cloned.
+        The models to fit, each under the name of its forecast. A single one is named "model". They
+        are cloned.
     X : array, sparse matrix or dataframe of length n_rows
-        Each series must be in time order. Series may be stacked or interleaved.
+        The features. Each series must be in time order. Series may be stacked or interleaved.
     y : array-like of shape (n_rows,) or (n_rows, n_outputs)
         The targets. A row with a missing one is forecast, but not trained on. Several outputs
         become series of the record, unless `horizon` is a list.

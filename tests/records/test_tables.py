@@ -112,7 +112,7 @@ def test_zoned_times_beside_naive_ones_are_refused(convert):
     ("name", "value", "message"),
     [
         ("ds", "2024-03-24", "Rows 12 and 13 are|Rows 13 and 12 are"),
-        ("ds", "2024-03-23", "Row 13 .* is no forecast"),
+        ("ds", "2024-03-23", "Row 13 .* is not a forecast"),
         ("ds", "soon", "row 13, 'soon'"),
         ("ds", None, "Row 13 of Column 'ds' has a missing time"),
         ("unique_id", None, "Row 13 of column 'unique_id' has no id"),

@@ -1,4 +1,4 @@
-"""What a method must say about itself."""
+"""The interface that every certification method implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -40,7 +40,7 @@ _REMEDIES = {
 
 @dataclass(frozen=True)
 class Question:
-    """One theorem, asked of one output, with its own share of δ."""
+    """A request for one theorem's bound on one output, with its own share of δ."""
 
     loss: Loss
     output: int
@@ -125,7 +125,7 @@ class Method(ABC):
 
     @abstractmethod
     def bound(self, evidence: Any, question: Question) -> Bound:
-        """Evaluate a method that applies. It may still refuse, and then its share stays unspent."""
+        """Compute the bound. If the method refuses here, its share of δ goes to no other method."""
 
     @abstractmethod
     def derive(self, work: Derivation) -> None:
@@ -145,7 +145,7 @@ class Method(ABC):
         return False
 
     def check_setting(self, mixing: Mixing, early_rows: int) -> None:
-        """Refuse seasons and early fitting if the proof needs every row to count alike."""
+        """Refuse a periodic rate or EarlyFit if the proof needs all rows to be treated alike."""
         if not self.counts_some_rows and (early_rows or mixing.period > 1):
             kind = "a panel" if split_panel(mixing)[1] > 1 else "a periodic series"
             cause = "behind EarlyFit" if early_rows else f"to {kind}"

@@ -21,7 +21,7 @@ def fold_advice(certificate: Certificate, mixing: Mixing) -> str:
 
 
 def never_fades(certificate: Certificate, mixing: Mixing) -> bool:
-    """Whether the rate costs as much at any distance as it costs this certificate."""
+    """Whether no larger lag would lower this certificate's dependence term."""
     inputs = certificate.parameters
     paid = inputs.get("dependence_coefficient", inputs.get("gap_coefficient"))
     is_phi = mixing.is_phi_mixing and "dependence_coefficient" in inputs

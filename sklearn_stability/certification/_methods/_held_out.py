@@ -18,7 +18,7 @@ def held_out_folds(
     blocks: Sequence[IntArray],
     question: Question,
 ) -> list[HeldOutFold]:
-    """Pair losses with their lags, balance their phases, and add imagined rows if asked to."""
+    """Pair losses with their lags, balance their phases, and add hypothetical rows if asked."""
     folds = []
     for values, own_lags, rows in zip(losses, lags, blocks, strict=True):
         fold = HeldOutFold(values, own_lags)

@@ -15,8 +15,8 @@ class LongRun(Method):
     about = "errors"
     statement = (
         "The long-run theorem. The procedure's errors are declared to be stationary. A betting "
-        "test on the observed errors gives the upper confidence limit C × U. If their long-run "
-        "mean were that high, errors as low as these would occur with probability at most δ₁."
+        "test on the observed errors rules out a long-run mean above C × U. The chance that it "
+        "does so wrongly is at most δ₁."
     )
     measured_on = "the record's steps"
 

@@ -42,8 +42,8 @@ class Sequential(Method):
     needs = ()  # only an average of several folds needs a convex loss
     statement = (
         "The sequential theorem. Each fold's model is scored on later rows that it never saw. A "
-        "betting test on those losses gives the upper confidence limit C × U. If their expected "
-        "value were that high, losses as low as these would occur with probability at most δ₁."
+        "betting test on those losses rules out an expected loss above C × U. The chance that it "
+        "does so wrongly is at most δ₁."
     )
     measured_on = "the out-of-fold test rows"
     remedies = {  # noqa: RUF012

@@ -1,4 +1,4 @@
-"""What the times that came with the rows, or their absence, add to a claim."""
+"""The assumptions about time order, which depend on whether the rows came with times."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -40,7 +40,7 @@ _DISORDERED = Assumption(
 
 
 def clock_assumptions(times: Times | None) -> tuple[Assumption, ...]:
-    """Return what ordered times leave unchecked, for a method that needs time order."""
+    """Return the assumptions about time order that the rows' times cannot confirm."""
     return (_UNCHECKED,) if times is None else _shared_times(times)
 
 

@@ -9,7 +9,7 @@ _PREDICTING = ("predict", "decision_function", "_predict", "_combine", "_evaluat
 
 
 def subclass_assumptions(estimator: Any) -> tuple[Assumption, ...]:
-    """Return what a certified estimator or a wrapper adds by being of a user's own class."""
+    """Return the assumptions that are needed because the estimator is a user's own subclass."""
     classes, name = type(estimator).__mro__, type(estimator).__name__
     for method in _PREDICTING:
         owners = [owner for owner in classes if method in vars(owner)]

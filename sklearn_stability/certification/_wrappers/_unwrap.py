@@ -1,4 +1,4 @@
-"""Pair a certified estimator's evidence with an account of all that wraps it."""
+"""Pair a certified estimator's evidence with a description of the wrappers around it."""
 
 from dataclasses import dataclass, replace
 from typing import Any
