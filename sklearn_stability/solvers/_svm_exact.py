@@ -17,8 +17,8 @@ from sklearn_stability.solvers._solution import Solution
 from sklearn_stability.solvers._subproblem import Subproblem, is_indefinite, make_convex
 
 _SMALL_SET, _LARGE_SET = 384, 2560
-#: Compiled steps on this many rows are cheap enough to work on all of them at once.
-_WHOLE_SET = 1280
+#: Steps on pairs need no factorisation, so they afford larger sets, and all rows if those are few.
+_SMALL_SET_BY_PAIRS, _WHOLE_SET = 640, 1280
 _VECTORS = 24
 _ALWAYS_CONVEX = ("rbf", "laplacian", "linear", "cosine")
 #: Failed working sets in a row, or verifications without gain, after which rounding has won.
@@ -158,7 +158,8 @@ class _Descent:
         priority[violating] = 1 + self.random.random(n_violating)
         # The free rows are strongly coupled. Once little else is left, move them all together.
         size = n_free * (1.1 if n_violating < 1.5 * n_free else 0.35)
-        size = min(max(int(size), _SMALL_SET), self.largest_set, len(coef))
+        fewest = _SMALL_SET_BY_PAIRS if self.by_pairs else _SMALL_SET
+        size = min(max(int(size), fewest), self.largest_set, len(coef))
         return np.sort(np.argpartition(-priority, size - 1)[:size])
 
     def _step(self, rows: IntArray, allowed_gap: float) -> FloatArray:
