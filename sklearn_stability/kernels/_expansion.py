@@ -20,7 +20,8 @@ class Expansion:
         self._formula, self._coef, self._support = formula, coef, support
         X = formula.X
         is_small = (X.nnz if sparse.issparse(X) else len(support) * X.shape[1]) <= _MOST_KEPT
-        self._kept = list(self._parts()) if keep and is_small else None
+        # A user's callable gets fresh rows each time, since it might write to them.
+        self._kept = list(self._parts()) if keep and is_small and formula.built_in else None
 
     def __call__(self, X: Matrix) -> FloatArray:
         """Return the values at the rows X."""
