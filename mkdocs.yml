@@ -13,6 +13,10 @@ markdown_extensions:
   - def_list
   - pymdownx.superfences
   - toc: {permalink: true}
+hooks: [docs/gallery.py]
+exclude_docs: |
+  gallery.py
+  __pycache__/
 plugins:
   - search
   - mkdocstrings:
@@ -33,6 +37,11 @@ nav:
   - Start:
       - index.md
       - glossary.md
+  - Tutorials:
+      - tutorials/first-certificate.md
+      - tutorials/weekly-refit.md
+      - tutorials/trending-quantile.md
+  - Examples: examples/index.md
   - Guide:
       - Prepare the data:
           - time.md
@@ -73,6 +82,7 @@ nav:
       - proofs/long-run.md
       - proofs/perceptron.md
       - proofs/rounding.md
+      - proofs/entropy-mixture.md
       - papers.md
       - errata.md
   - API:

@@ -1,6 +1,10 @@
-"""Choose lam for a Kp forecast by the bound and by gapped cross-validation; see what followed."""
+"""Choose λ by the bound, or by cross-validation.
 
-import argparse
+Two searches pick λ for the same forecast. The table shows the bound of each winner, and the error
+that followed on later rows.
+
+The data is the Kp index of GFZ Potsdam (Matzka et al., 2021, doi:10.5880/Kp.0001, CC BY 4.0).
+"""
 
 from _kp import load_kp
 from sklearn.model_selection import GridSearchCV
@@ -16,15 +20,11 @@ from sklearn_stability import (
 )
 from sklearn_stability.mixing import MDependent
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--quick", action="store_true", help="use fewer rows")
-n_rows = 5_000 if parser.parse_args().quick else 100_000
-
-X, y = make_lagged(load_kp()[-n_rows:], lags=4)
+X, y = rows = make_lagged(load_kp()[-50_000:], lags=4)
 cut = int(0.8 * len(y))
-mixing = MDependent(216).windowed(lags=4)  # one solar rotation
+mixing = rows.rate(MDependent("27D"))  # one turn of the Sun
 loss = "absolute_error"
-ridge = CertifiedKernelRidge(kernel="rbf", gamma=0.5 / 9**2, y_range=(0, 9), n_components=100)
+ridge = CertifiedKernelRidge(kernel="rbf", gamma=0.5 / 9**2, y_range=(0, 9), n_components=50)
 criteria = {
     "the bound": (make_bound_scorer(0.05, mixing, loss=loss), InSampleSplit()),
     "gapped cross-validation": ("neg_mean_absolute_error", GapTimeSeriesSplit(3, mixing=mixing)),

@@ -1,5 +1,6 @@
-"""Check that a control loop is absolutely stable, then certify a model that forecasts it.
+"""Certify a forecast of a control loop.
 
+We check that the loop is absolutely stable, and then certify a model that forecasts it.
 The loop is Example 2 of Razaq and Hamza, "An Application of Stability to Regularization in Hilbert
 Space":
 
@@ -18,7 +19,6 @@ loop into a fresh state. Two runs agree from their first shared shock on, so φ(
 for any f. A real plant needs an argument of its own.
 """
 
-import argparse
 from dataclasses import dataclass
 
 import matplotlib.pyplot as plt
@@ -141,9 +141,7 @@ def show_forecast(axes, n_rows):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--quick", action="store_true", help="use fewer rows")
-    n_rows = 10_000 if parser.parse_args().quick else 100_000
+    n_rows = 100_000
     figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4))
     figure.subplots_adjust(left=0.07, right=0.98, bottom=0.13)
     show_stability(left)

@@ -1,10 +1,9 @@
-"""Set the papers' printed bounds beside the corrected ones, and run the five counterexamples.
+"""Compare the papers' bounds with the corrected ones.
 
-MR is Mohri and Rostamizadeh, and RH is Razaq and Hamza. docs/errata.md explains each fault.
+This runs five counterexamples to the printed bounds, and plots both versions.
+MR is Mohri and Rostamizadeh, and RH is Razaq and Hamza. The manual's errata explain each fault.
 Throughout, κ = B = 1 and δ = 0.05.
 """
-
-import argparse
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -132,9 +131,7 @@ def show_curves(n_points):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--quick", action="store_true", help="draw fewer points")
-    n_points = 3 if parser.parse_args().quick else 21
+    n_points = 21
     show_counterexamples()
     show_curves(n_points)
 

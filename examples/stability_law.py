@@ -1,10 +1,11 @@
-"""Measure the 1/(lam*m) law of stability, and watch the free intercept of SVR break it.
+"""Measure how stability depends on λ and the number of rows.
+
+Replacing one of m rows should change the loss by about 1/(λm). The free intercept of scikit-learn's
+SVR breaks that law.
 
 Half of the targets are near 0 and half near 1, whatever x is. A free intercept follows their
 median, so replacing one row can carry every prediction across the gap. A penalised one cannot.
 """
-
-import argparse
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -56,9 +57,7 @@ def show(axes, symbol, values, results):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--quick", action="store_true", help="use fewer rows and refits")
-    count, n_refits = (2, 1) if parser.parse_args().quick else (5, 5)
+    count, n_refits = (5, 5)
     sizes, lams = 100 * 2 ** np.arange(count) + 1, 3.0 ** np.arange(count)
     figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4), sharey=True, layout="constrained")
     print("The largest change in loss from replacing one row. Each is a lower bound on the worst.")

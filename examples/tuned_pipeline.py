@@ -1,6 +1,11 @@
-"""A tuned pipeline with a scaler is only indicative, until it is wrapped in CertifiedRegressor."""
+"""Certify a tuned pipeline.
 
-import argparse
+A scaler that learns from all the training rows makes a bound indicative, which means that it is not
+proved. Wrapping the whole search in `CertifiedRegressor` gives a proved one.
+
+The data is the Kp index of GFZ Potsdam (Matzka et al., 2021, doi:10.5880/Kp.0001, CC BY 4.0).
+"""
+
 import textwrap
 
 from _kp import load_kp
@@ -18,13 +23,9 @@ from sklearn_stability import (
 )
 from sklearn_stability.mixing import MDependent
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--quick", action="store_true", help="use fewer rows")
-n_rows = 10_000 if parser.parse_args().quick else 100_000
-
-X, y = make_lagged(load_kp()[-n_rows:], lags=4)
+X, y = rows = make_lagged(load_kp()[-50_000:], lags=4)
 cut = int(0.8 * len(y))
-mixing = MDependent(216).windowed(lags=4)  # one solar rotation
+mixing = rows.rate(MDependent("27D"))  # one turn of the Sun
 ridge = CertifiedKernelRidge(kernel="rbf", y_range=(0, 9), n_components=50)
 search = GridSearchCV(
     Pipeline([("scaler", StandardScaler()), ("ridge", ridge)]),

@@ -1,50 +1,40 @@
-"""Run every example, and every Python block of the README and the docs."""
+"""Run every Python block of the README and the docs. The docs build runs the examples."""
 
-import io
 import re
 import runpy
-import sys
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import pytest
 
 ROOT = Path(__file__).parent.parent
-EXAMPLES = sorted(ROOT.glob("examples/[!_]*.py"))
 # A block under the comment "interop" needs that extra, and is run by tests/interop.
 BLOCK = re.compile(r"(?<!<!-- interop -->\n)^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+OUTPUT = re.compile(r"^```text\n(.*?)^```", re.MULTILINE | re.DOTALL)
+NUMBER = re.compile(r"\d+\.\d+")
 PAGES = [
     page
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
     if BLOCK.search(page.read_text(encoding="utf-8"))
 ]
-EXPECTED = {
-    "quickstart": "Certified. With 95% confidence",
-    "tuned_pipeline": "Wrapped: certified",
-    "choose_lambda": "gapped cross-validation",
-}
-
-
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
-def test_example(example, tmp_path, monkeypatch):
-    # As when the output is piped on Windows, where any other character is an error.
-    pipe = io.TextIOWrapper(io.BytesIO(), encoding="cp1252", write_through=True)
-    monkeypatch.setattr(sys, "stdout", pipe)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(example.parent)
-    monkeypatch.setattr(sys, "argv", [example.name, "--quick"])
-    runpy.run_path(str(example), run_name="__main__")
-    printed = pipe.buffer.getvalue().decode("cp1252")
-    assert printed
-    assert EXPECTED.get(example.stem, "") in printed
-
-    monkeypatch.setattr(sys, "argv", [example.name, "--help"])
-    with pytest.raises(SystemExit, match="0"):
-        runpy.run_path(str(example), run_name="__main__")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
-def test_page(page, tmp_path, monkeypatch):
+def test_page(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    script = tmp_path / "page.py"
-    script.write_text("\n".join(BLOCK.findall(page.read_text(encoding="utf-8"))), encoding="utf-8")
+    text, script = page.read_text(encoding="utf-8"), tmp_path / "page.py"
+    script.write_text("\n".join(BLOCK.findall(text)), encoding="utf-8")
     runpy.run_path(str(script), run_name="__main__")
+    plt.close("all")
+    if page.parent.name == "tutorials":
+        assert_same_output("".join(OUTPUT.findall(text)), capsys.readouterr().out)
+        pictures = re.findall(r"!\[.*\]\((.*)\)", text)
+        assert sorted(pictures) == sorted(path.name for path in tmp_path.glob("*.png"))
+
+
+def assert_same_output(shown, printed):
+    """Allow other line breaks, and the small differences between releases of the solvers."""
+    assert NUMBER.sub("#", shown).split() == NUMBER.sub("#", printed).split()
+    for ours, theirs in zip(NUMBER.findall(shown), NUMBER.findall(printed), strict=True):
+        last_digit = 10.0 ** -len(ours.partition(".")[2])
+        assert float(theirs) == pytest.approx(float(ours), rel=0.01, abs=1.1 * last_digit)
