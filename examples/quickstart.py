@@ -94,11 +94,14 @@ figure.savefig("quickstart.png", dpi=120)
 # ## One report for a validator
 #
 # The report tests our declaration, and finds that Kp remembers for longer than 27 days. That puts
-# the first answer in doubt. The gain does not rest on that declaration.
+# the first answer in doubt. The gain does not rest on that declaration. The report's fourth
+# question needs a limit to monitor against, and we leave it open.
 model = ss.model_report(search, X, y, 0.05, mixing, loss="absolute_error", limit=1.0)
 report = record.report(
     "SVR", over="last value", window="30D", model=model, delta=0.005, title="Kp, three hours ahead"
 )
 report.to_html("kp_report.html")
-print(f"\n4. {report}")
+print("\nThe report's verdicts:")
+for question, verdict in report.verdicts.items():
+    print(f"  {question}: {verdict}")
 print("\nWrote quickstart.png and kp_report.html.")
