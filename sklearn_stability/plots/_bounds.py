@@ -23,6 +23,10 @@ class BoundPathDisplay(Display):
     path : BoundPath
         The result of `bound_path`.
 
+    See Also
+    --------
+    bound_path : Compute the bounds that are drawn.
+
     Examples
     --------
     >>> import numpy as np
@@ -51,7 +55,32 @@ class BoundPathDisplay(Display):
         ax: Any = None,
         **options: Any,
     ) -> "BoundPathDisplay":
-        """Call `bound_path` with these arguments, and draw the result on `ax`."""
+        """Fit and certify a model at each λ, and draw the bounds and the errors.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A certified model, or a pipeline around one. Copies of it are fitted.
+        X : array-like of shape (n_rows, n_features)
+            The features, in time order.
+        y : array-like of shape (n_rows,)
+            The targets.
+        lams : array-like of float
+            The strengths of regularisation to try.
+        delta : float
+            The chance that a bound may be too low.
+        mixing : Mixing
+            How fast you declare that dependence between rows fades.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+        **options
+            Further arguments of `bound_path`, such as `loss`.
+
+        Returns
+        -------
+        BoundPathDisplay
+            The display, already drawn.
+        """
         return cls(bound_path(estimator, X, y, lams, delta, mixing, **options)).plot(ax)
 
     def _draw(self, ax: Any) -> None:
@@ -82,6 +111,11 @@ class BoundTermsDisplay(Display):
     Parameters
     ----------
     certificate : Certificate
+        The bound to split into its terms.
+
+    See Also
+    --------
+    certify : Compute the certificate that is drawn.
 
     Examples
     --------
@@ -101,14 +135,35 @@ class BoundTermsDisplay(Display):
     def from_estimator(
         cls, estimator: Any, delta: float, mixing: Mixing, *, ax: Any = None, **options: Any
     ) -> "BoundTermsDisplay":
-        """Call `certify` with these arguments, and draw the result on `ax`."""
+        """Certify a fitted model, and draw the terms of its bound.
+
+        Parameters
+        ----------
+        estimator : fitted estimator
+            A certified model, or a pipeline or search around one.
+        delta : float
+            The chance that a bound may be too low.
+        mixing : Mixing
+            How fast you declare that dependence between rows fades.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+        **options
+            Further arguments of `certify`, such as `loss`.
+
+        Returns
+        -------
+        BoundTermsDisplay
+            The display, already drawn.
+        """
         return cls(certify(estimator, delta, mixing, **options)).plot(ax)
 
     def _draw(self, ax: Any) -> None:
         certificate = self.certificate
         terms = [f"+ {name.replace('_', ' ')}" for name in certificate.terms]
         amounts = [certificate.empirical_risk, *certificate.terms.values()]
-        edge = certificate.value if np.isfinite(certificate.value) else 2 * certificate.cap
+        # A bound far above the worst possible loss would flatten the other bars.
+        edge = min(certificate.value, 2 * certificate.cap or np.inf)
+        cut = " (long bars are cut)" * (edge < certificate.value)
         ends = np.minimum(np.cumsum(amounts), edge)
         starts = np.append(0.0, ends[:-1])
         bars = ax.barh(
@@ -121,5 +176,5 @@ class BoundTermsDisplay(Display):
         ax.bar_label(bars, [*texts, format_bound(certificate.value)], padding=3)
         if edge > certificate.cap / 1.2:
             ax.axvline(certificate.cap, color=GREY, linestyle=":", label="worst possible loss")
-        ax.set(xlim=(0, 1.25 * edge), xlabel=certificate.parameters["loss_label"])
+        ax.set(xlim=(0, 1.25 * edge), xlabel=certificate.parameters["loss_label"] + cut)
         ax.invert_yaxis()

@@ -22,13 +22,13 @@ from sklearn_stability.certification import SLOWDOWNS, slowed_certificates
 from sklearn_stability.diagnostics import ESTIMATE_METHODS, AssumptionChecks, Cells, estimate_mixing
 from sklearn_stability.mixing import Mixing
 from sklearn_stability.plots._colours import BLUE, GREEN, ORANGE, PINK, RED
-from sklearn_stability.plots._display import Display, bound_label, scale_losses
+from sklearn_stability.plots._display import Display, bound_label, draw_level, scale_bounds
 from sklearn_stability.timeseries import Clock, has_durations, phases_of, rate_in_steps
 
 
 @dataclass(eq=False, repr=False)
 class SensitivityDisplay(Display):
-    """The bound, had the dependence been declared to last longer or less long.
+    """Plot how the bound changes if dependence lasts longer or shorter than declared.
 
     Parameters
     ----------
@@ -38,6 +38,10 @@ class SensitivityDisplay(Display):
         One for each factor.
     limit : float, optional
         The largest acceptable bound.
+
+    See Also
+    --------
+    slowest_mixing : Find the slowest rate at which the bound meets a limit.
 
     Examples
     --------
@@ -67,9 +71,32 @@ class SensitivityDisplay(Display):
         ax: Any = None,
         **options: Any,
     ) -> "SensitivityDisplay":
-        """Certify a fitted model at each slowdown, and draw on `ax`. `options` go to `certify`.
+        """Certify a fitted model at each slowdown, and draw the bounds.
 
         Nothing is refitted, so "stability" stands in for ``method="leave_block_out"``.
+
+        Parameters
+        ----------
+        estimator : fitted estimator
+            A certified model, or a pipeline or search around one.
+        delta : float
+            The chance that a bound may be too low.
+        mixing : Mixing
+            How fast you declare that dependence between rows fades.
+        slowdowns : array-like of float, optional
+            How many times as long as declared dependence might last. The default runs from 0.25 to
+            16.
+        limit : float, optional
+            The largest acceptable bound, drawn as a line.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+        **options
+            Further arguments of `certify`, such as `loss`.
+
+        Returns
+        -------
+        SensitivityDisplay
+            The display, already drawn.
         """
         factors = np.unique(check_finite_array(slowdowns, "slowdowns", ndim=1)).tolist()
         certificates = slowed_certificates(estimator, delta, mixing, factors, options)
@@ -80,12 +107,14 @@ class SensitivityDisplay(Display):
         ax.plot(self.slowdowns, values, "o-", color=BLUE, label=bound_label(*self.certificates))
         measured = [item.empirical_risk for item in self.certificates]
         ax.plot(self.slowdowns, measured, "--", color=GREEN, label="measured loss")
+        declared = values[int(np.argmin(np.abs(np.log(self.slowdowns))))]
+        reference = max(min(declared, first.cap), *measured)
+        scale_bounds(ax, self.slowdowns, values, reference, first.cap)
         if self.limit is not None:
-            ax.axhline(self.limit, color=RED, linestyle="-.", label="limit")
-        scale_losses(ax, first.cap, max(values))
+            draw_level(ax, self.limit, reference, "limit", color=RED, linestyle="-.")
         ax.axvline(1, color="0.85", zorder=0)
         ax.set(xscale="log", ylabel=first.parameters["loss_label"])
-        ax.set_xlabel("how long dependence lasts, against the declared rate")
+        ax.set_xlabel("how long dependence lasts (1× is as declared)")
         ax.set_xticks(self.slowdowns, [f"{factor:g}×" for factor in self.slowdowns])
         ax.set_xticks([], minor=True)
 
@@ -96,11 +125,19 @@ class MixingDisplay(Display):
 
     Parameters
     ----------
-    lags, declared : array-like of shape (n_lags,)
+    lags : array-like of shape (n_lags,)
+        The distances between rows, in steps.
+    declared : array-like of shape (n_lags,)
+        The declared β at each lag.
     estimates : mapping of str to array-like of shape (n_lags,)
         Estimates of β, by their labels.
     at_least : array-like of shape (n_lags,), optional
         A lower confidence limit. Where it is above `declared`, the rate is refuted.
+
+    See Also
+    --------
+    check_series : Test a declared rate against a series.
+    estimate_mixing : Estimate a rate from a series.
 
     Examples
     --------
@@ -127,11 +164,29 @@ class MixingDisplay(Display):
         times: Matrix = None,
         ax: Any = None,
     ) -> "MixingDisplay":
-        """Draw the series' declared rate, not windowed, beside those of `estimate_mixing`.
+        """Draw a series' declared rate beside estimates of it.
 
-        By default, all methods that suit the series are drawn.
-        The default `max_lag` is a tenth of the series, up to 1,000. Under a periodic rate, the
-        mean of each phase is first taken out of a series of numbers.
+        Under a periodic rate, the mean of each phase is first taken out of a series of numbers.
+
+        Parameters
+        ----------
+        series : array-like of shape (n,)
+            Numbers or labels in time order.
+        mixing : Mixing
+            The declared rate of the series itself, before any `windowed`.
+        methods : list of str, optional
+            The methods of `estimate_mixing` to draw. The default is all that suit the series.
+        max_lag : int, optional
+            The longest lag to draw. The default is a tenth of the series, up to 1,000.
+        times : array-like, optional
+            The time of each value.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+
+        Returns
+        -------
+        MixingDisplay
+            The display, already drawn.
         """
         if has_durations(mixing) or mixing.period > 1:
             clock = Clock.read(len(series), times, series)
@@ -153,7 +208,20 @@ class MixingDisplay(Display):
 
     @classmethod
     def from_checks(cls, checks: AssumptionChecks, *, ax: Any = None) -> "MixingDisplay":
-        """Draw the dependence that `check_assumptions` or `check_series` measured."""
+        """Draw the dependence that the tests of the assumptions measured.
+
+        Parameters
+        ----------
+        checks : AssumptionChecks
+            The result of `check_assumptions` or `check_series`.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+
+        Returns
+        -------
+        MixingDisplay
+            The display, already drawn.
+        """
         return cls._undrawn(checks).plot(ax)
 
     @classmethod

@@ -1,14 +1,23 @@
 """What all displays share."""
 
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any, TypeVar
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sklearn_stability._utils import format_bound
 from sklearn_stability.certificate import Certificate
-from sklearn_stability.plots._colours import GREY
+from sklearn_stability.plots._colours import BLUE, GREY
 
 Drawn = TypeVar("Drawn", bound="Display")
+
+#: A bound is far off, and left outside the axes, above this many times what it is compared with.
+FAR_OFF = 4
+_LABEL_WIDTH = 34
 
 
 class Display(ABC):
@@ -17,12 +26,24 @@ class Display(ABC):
     Attributes
     ----------
     ax_ : matplotlib.axes.Axes
+        The axes that `plot` drew on.
     figure_ : matplotlib.figure.Figure
-        Both are set by `plot`.
+        The figure that holds them.
     """
 
     def plot(self: Drawn, ax: Any = None) -> Drawn:
-        """Draw on `ax`, or on a new figure, and return this display."""
+        """Draw the plot.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+
+        Returns
+        -------
+        Display
+            This display, with `ax_` and `figure_` set.
+        """
         if ax is None:
             try:
                 from matplotlib import pyplot
@@ -33,6 +54,7 @@ class Display(ABC):
                 ) from error
             _, ax = pyplot.subplots(layout="constrained")
         self._draw(ax)
+        ax.set_ylabel(textwrap.fill(ax.get_ylabel(), _LABEL_WIDTH))
         ax.spines[["top", "right"]].set_visible(False)
         if ax.get_legend_handles_labels()[0]:
             # Above the axes, where it can hide no data.
@@ -50,13 +72,31 @@ def bound_label(*certificates: Certificate) -> str:
     return "bound" if certified else "indicative bound"
 
 
-def scale_losses(ax: Any, cap: float, highest: float) -> None:
-    """Start the axis at 0, unless vacuous bounds would then flatten everything else."""
-    draw_cap(ax, cap, highest)
-    if highest > 3 * cap:
-        ax.set_yscale("log")
+def scale_bounds(
+    ax: Any, places: ArrayLike, bounds: ArrayLike, reference: float, cap: float
+) -> None:
+    """Fit the axis to some bounds, marking those far above `reference` at its top."""
+    values = np.asarray(bounds, dtype=np.float64)
+    far = values > FAR_OFF * (reference or cap)
+    top = (
+        1.15 * max(values[~far].max(initial=0), reference * (1.5 if far.any() else 1)) or cap or 1.0
+    )
+    if far.any():
+        label = f"off the scale, up to {format_bound(values.max())}"
+        marks = np.asarray(places)[far], np.full(far.sum(), top)
+        ax.plot(*marks, "^", color=BLUE, clip_on=False, label=label)
+    if cap < top:
+        draw_cap(ax, cap, top)
+    ax.set_ylim(0, top)
+
+
+def draw_level(ax: Any, level: float, reference: float, label: str, **style: Any) -> None:
+    """Draw a horizontal line. One that would flatten `reference` is only named in the legend."""
+    if level > FAR_OFF * reference > 0:
+        ax.plot([], [], " ", label=f"{label}: {format_bound(level)}, off the scale")
     else:
-        ax.set_ylim(0, 1.06 * ax.get_ylim()[1])
+        ax.axhline(level, label=label, **style)
+        ax.set_ylim(0, max(ax.get_ylim()[1], 1.1 * level))
 
 
 def draw_cap(ax: Any, cap: float, highest: float) -> None:

@@ -25,6 +25,12 @@ class FoldsDisplay(Display):
     folds : sequence of (train, test) positions
         Such as the ``folds_`` of a fitted `CertifiedRegressor`.
     n_rows : int
+        The number of rows that were split.
+
+    See Also
+    --------
+    GapKFold : Folds with a gap on both sides of the test rows.
+    GapTimeSeriesSplit : Forward folds with a gap before the test rows.
 
     Examples
     --------
@@ -41,7 +47,26 @@ class FoldsDisplay(Display):
     def from_splitter(
         cls, cv: Any, X: Matrix, y: Any = None, groups: Any = None, *, ax: Any = None
     ) -> "FoldsDisplay":
-        """Split the rows with any scikit-learn splitter, and draw the folds on `ax`."""
+        """Split the rows, and draw the folds.
+
+        Parameters
+        ----------
+        cv : int or splitter
+            Any scikit-learn splitter, or a number of folds.
+        X : array-like of shape (n_rows, n_features)
+            The features, in time order.
+        y : array-like of shape (n_rows,), optional
+            The targets, for a splitter that takes them.
+        groups : array-like of shape (n_rows,), optional
+            Group labels, for a splitter that takes them.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+
+        Returns
+        -------
+        FoldsDisplay
+            The display, already drawn.
+        """
         folds: list[tuple[IntArray, IntArray]] = []
         n_positions = 0
         for train, test in check_cv(cv).split(X, y, groups):

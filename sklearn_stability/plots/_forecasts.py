@@ -43,7 +43,7 @@ class GroupErrorsDisplay(Display):
         places, thickness = np.arange(len(labels)), 0.8 / len(self.names)
         styles = zip(cycle((BLUE, ORANGE, GREEN, PINK, RED, GREY)), cycle("os^vD"))
         for k, (name, (colour, marker)) in enumerate(zip(self.names, styles, strict=False)):
-            style = {"color": colour, "label": literal(name)}
+            style = {"color": colour, "label": literal(name), "zorder": 2 if k else 3}
             if self.by == "series":
                 ax.barh(places - 0.4 + (k + 0.5) * thickness, errors[k], thickness, **style)
             else:
@@ -54,5 +54,6 @@ class GroupErrorsDisplay(Display):
             ax.set(xlabel=self.loss_label, ylim=(len(labels) - 0.5, -0.5))
             return
         every = -(-len(labels) // _MOST_TICKS)
-        ax.set_xticks(places[::every], labels[::every])
+        ticks = [label[:3] if label.isalpha() else label for label in labels]  # days and months
+        ax.set_xticks(places[::every], ticks[::every])
         ax.set(xlabel=self.by, ylabel=self.loss_label, ylim=(0, 1.06 * ax.get_ylim()[1]))

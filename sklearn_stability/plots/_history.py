@@ -8,7 +8,13 @@ from sklearn_stability._utils import Matrix
 from sklearn_stability.diagnostics import AssumptionChecks, BacktestResult, Finding, backtest
 from sklearn_stability.mixing import Mixing
 from sklearn_stability.plots._colours import BLUE, GREEN, GREY, RED
-from sklearn_stability.plots._display import Display, bound_label, label_positions, scale_losses
+from sklearn_stability.plots._display import (
+    Display,
+    bound_label,
+    draw_level,
+    label_positions,
+    scale_bounds,
+)
 
 
 class BacktestDisplay(Display):
@@ -17,6 +23,11 @@ class BacktestDisplay(Display):
     Parameters
     ----------
     result : BacktestResult
+        The result of `backtest`.
+
+    See Also
+    --------
+    backtest : Compute the result that is drawn.
 
     Examples
     --------
@@ -45,7 +56,30 @@ class BacktestDisplay(Display):
         ax: Any = None,
         **options: Any,
     ) -> "BacktestDisplay":
-        """Call `backtest` with these arguments, and draw the result on `ax`."""
+        """Back-test a model, and draw each bound beside the error that followed.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A certified model, or a pipeline around one. Copies of it are fitted.
+        X : array-like of shape (n_rows, n_features)
+            The features, in time order.
+        y : array-like of shape (n_rows,)
+            The targets.
+        delta : float
+            The chance that a bound may be too low.
+        mixing : Mixing
+            How fast you declare that dependence between rows fades.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+        **options
+            Further arguments of `backtest`, such as `loss`.
+
+        Returns
+        -------
+        BacktestDisplay
+            The display, already drawn.
+        """
         return cls(backtest(estimator, X, y, delta, mixing, **options)).plot(ax)
 
     def _draw(self, ax: Any) -> None:
@@ -56,13 +90,19 @@ class BacktestDisplay(Display):
         breached = np.array([origin.breached for origin in origins])
         spread = 2 * np.array([origin.standard_error for origin in origins])
         for chosen, marker, colour, label in [
-            (~breached, "o", GREEN, "error that followed, ±2 s.e."),
-            (breached, "X", RED, "breach, ±2 s.e."),
+            (~breached, "o", GREEN, "later error, ±2 std. errors"),
+            (breached, "X", RED, "breach"),
         ]:
             if chosen.any():
                 points = places[chosen], errors[chosen], spread[chosen]
                 ax.errorbar(*points, fmt=marker, color=colour, elinewidth=1, label=label)
-        scale_losses(ax, certificates[-1].cap, float(bounds.max()))
+        scale_bounds(
+            ax,
+            places,
+            bounds,
+            float((errors + np.nan_to_num(spread, posinf=0)).max()),
+            certificates[-1].cap,
+        )
         label_positions(ax, [origin.start for origin in origins])
         ax.set(xlabel="origin", ylabel=certificates[0].parameters["loss_label"])
 
@@ -76,6 +116,10 @@ class DriftDisplay(Display):
         A drift finding on one column of numbers.
     bound : float, optional
         A level to draw across the losses. Square a bound on the root mean squared error first.
+
+    See Also
+    --------
+    check_assumptions : Run the test for drift.
 
     Examples
     --------
@@ -104,7 +148,24 @@ class DriftDisplay(Display):
         bound: float | None = None,
         ax: Any = None,
     ) -> "DriftDisplay":
-        """Draw the "target", the "losses" (the default), or the series of `check_series`."""
+        """Draw the means over time that the test for drift compared.
+
+        Parameters
+        ----------
+        checks : AssumptionChecks
+            The result of `check_assumptions` or `check_series`.
+        subject : {"target", "losses", "series"}, optional
+            What to draw. The default is the losses, or the series of `check_series`.
+        bound : float, optional
+            A level to draw across the losses. Square a bound on the root mean squared error first.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+
+        Returns
+        -------
+        DriftDisplay
+            The display, already drawn.
+        """
         return cls(checks["drift", subject or checks.findings[-1].subject], bound=bound).plot(ax)
 
     def _draw(self, ax: Any) -> None:
@@ -113,7 +174,7 @@ class DriftDisplay(Display):
         ax.plot(means, ".-", color=GREEN, label="mean of each block")
         ax.axhline(np.mean(means), color=GREY, linestyle="--", label="mean of all blocks")
         if self.bound is not None:
-            ax.axhline(self.bound, color=BLUE, label="bound on the expected loss")
+            draw_level(ax, self.bound, max(means), "bound", color=BLUE)
         if "change_after" in details:
             place = details["change_after"] * len(means) - 0.5
             ax.axvline(place, color=RED, linestyle="-.", label="largest shift")

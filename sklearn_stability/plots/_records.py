@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sklearn_stability._utils import Duration
+from sklearn_stability._utils import Duration, format_bound
 from sklearn_stability.plots._colours import BLUE, GREEN, GREY, ORANGE, RED
-from sklearn_stability.plots._display import Display, label_time, literal
+from sklearn_stability.plots._display import FAR_OFF, Display, label_time, literal
 from sklearn_stability.records import ErrorLimit, Gain, Monitor, TrackRecord
 
 
@@ -17,6 +17,11 @@ class GainDisplay(Display):
     Parameters
     ----------
     gain : Gain
+        The result of `TrackRecord.gain`.
+
+    See Also
+    --------
+    TrackRecord.gain : Compute the gain that is drawn.
 
     Examples
     --------
@@ -34,12 +39,33 @@ class GainDisplay(Display):
     def from_record(
         cls, record: TrackRecord, forecast: str, over: str, *, ax: Any = None, **options: Any
     ) -> "GainDisplay":
-        """Call `TrackRecord.gain` with these arguments, and draw the result on `ax`."""
+        """Compute a forecast's gain over a baseline, and draw it.
+
+        Parameters
+        ----------
+        record : TrackRecord
+            The forecasts and their actuals.
+        forecast : str
+            The name of the forecast to be judged.
+        over : str
+            The name of the baseline.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+        **options
+            Further arguments of `TrackRecord.gain`, such as `loss`.
+
+        Returns
+        -------
+        GainDisplay
+            The display, already drawn.
+        """
         return cls(record.gain(forecast, over, **options)).plot(ax)
 
     def _draw(self, ax: Any) -> None:
         gain, times, observed = self.gain, self.gain.times, self.gain.observed_path
         name = "proved gain" if gain.status == "certified" else "indicative bound"
+        if gain.value <= 0:
+            name = "lower bound"
         ax.plot(times, observed, color=GREEN, label="observed gain")
         ax.plot(times, gain.path, color=BLUE, label=name)
         ax.axhline(0, color=GREY, linestyle=":", label=literal(f"as good as {gain.baseline}"))
@@ -57,6 +83,11 @@ class ErrorLimitDisplay(Display):
     Parameters
     ----------
     limit : ErrorLimit
+        The result of `TrackRecord.error_limit`.
+
+    See Also
+    --------
+    TrackRecord.error_limit : Compute the limits that are drawn.
 
     Examples
     --------
@@ -80,18 +111,38 @@ class ErrorLimitDisplay(Display):
         ax: Any = None,
         **options: Any,
     ) -> "ErrorLimitDisplay":
-        """Call `TrackRecord.error_limit` with these arguments, and draw the result on `ax`."""
+        """Compute a forecast's error limits, and draw them.
+
+        Parameters
+        ----------
+        record : TrackRecord
+            The forecasts and their actuals.
+        forecast : str
+            The name of the forecast to be judged.
+        window : int or duration
+            The length of each window, such as "7D".
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+        **options
+            Further arguments of `TrackRecord.error_limit`, such as `loss`.
+
+        Returns
+        -------
+        ErrorLimitDisplay
+            The display, already drawn.
+        """
         return cls(record.error_limit(forecast, window, **options)).plot(ax)
 
     def _draw(self, ax: Any) -> None:
         result, history = self.limit, self.limit.history
         starts, errors, limits, breach = (history[n] for n in ("start", "error", "limit", "breach"))
         name = "limit" if result.status == "certified" else "indicative limit"
-        # Neither infinity nor one wild window may set the scale.
+        # Neither a far-off limit nor one wild window may set the scale.
+        scored = errors[np.isfinite(errors)]
+        usual = np.quantile(scored, 0.9, method="lower") if len(scored) else 0
         values = np.concatenate([errors, limits, [result.value]])
         values = values[np.isfinite(values)]
-        top = min(values.max(), 4 * np.quantile(values, 0.9, method="lower")) if len(values) else 0
-        top = 1.1 * max(top, result.value if np.isfinite(result.value) else 0) or 1.0
+        top = 1.1 * min(values.max(initial=0), FAR_OFF * usual or np.inf) or 1.0
         finite = np.where(np.isinf(limits), np.nan, limits)
         if result.n_windows:
             ax.plot(starts, finite, drawstyle="steps-mid", color=BLUE, label=name)
@@ -105,7 +156,9 @@ class ErrorLimitDisplay(Display):
                 points = starts[chosen], np.minimum(heights[chosen], top)
                 ax.plot(*points, marker, color=colour, label=label, clip_on=False)
         if np.isfinite(result.value):
-            ax.plot([result.start], [result.value], "D", color=ORANGE, label=f"next {name}")
+            label = f"next {name}" + f": {format_bound(result.value)}" * (result.value > top)
+            point = [result.start], [min(result.value, top)]
+            ax.plot(*point, "D", color=ORANGE, label=label, clip_on=False)
         ax.set(ylim=(0, top), ylabel=result.loss_label)
         label_time(ax, starts, "start of the window")
 
@@ -116,10 +169,16 @@ class MonitorDisplay(Display):
     Parameters
     ----------
     monitor : Monitor
+        The monitor, after its last step.
     evidence : array-like of shape (n_steps,)
         The evidence after each of the monitor's steps.
     times : array-like of shape (n_steps,), optional
         When each step was issued. The default is 1, 2, 3 and so on.
+
+    See Also
+    --------
+    TrackRecord.monitor : Monitor a record of forecasts.
+    Monitor : Monitor losses that you compute yourself.
 
     Examples
     --------
@@ -152,7 +211,35 @@ class MonitorDisplay(Display):
         y_range: tuple[float, float] | None = None,
         ax: Any = None,
     ) -> "MonitorDisplay":
-        """Call `TrackRecord.monitor` with these arguments, and draw its evidence on `ax`."""
+        """Monitor a forecast through a record, and draw the evidence.
+
+        Parameters
+        ----------
+        record : TrackRecord
+            The forecasts and their actuals.
+        forecast : str
+            The name of the forecast to be judged.
+        limit : float
+            The largest acceptable mean loss. Set it without looking at the losses that are
+            monitored.
+        alpha : float, default=0.05
+            The chance of a false alarm that is allowed in each span of `per`.
+        per : int or duration, optional
+            That span. The default is a year, or 365 steps if the record has no dates.
+        threshold : float, optional
+            Watch the share of steps whose mean loss is above this, in place of the mean loss.
+        loss : str or Loss, default="absolute_error"
+            The measure of error.
+        y_range : (float, float), optional
+            If it is given, the actuals are checked against it.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+
+        Returns
+        -------
+        MonitorDisplay
+            The display, already drawn.
+        """
         options = alpha, per, threshold, loss, y_range, None
         monitor, [(ticks, evidence)] = record._monitors(forecast, limit, *options)
         return cls(monitor, evidence, record._layout.times(ticks)).plot(ax)
@@ -168,7 +255,29 @@ class MonitorDisplay(Display):
         ax: Any = None,
         **options: Any,
     ) -> "MonitorDisplay":
-        """Run a `Monitor` with these arguments over some losses, and draw its evidence on `ax`."""
+        """Monitor losses that you computed yourself, and draw the evidence.
+
+        Parameters
+        ----------
+        values : array-like of shape (n_steps,)
+            The loss of each step, in time order.
+        limit : float
+            The largest acceptable mean loss. Set it without looking at the losses that are
+            monitored.
+        lag : int
+            How many steps after a forecast is issued its loss is known.
+        times : array-like, optional
+            The time of each value.
+        ax : matplotlib.axes.Axes, optional
+            The axes to draw on. By default, a new figure is made.
+        **options
+            Further arguments of `Monitor`, such as `alpha`.
+
+        Returns
+        -------
+        MonitorDisplay
+            The display, already drawn.
+        """
         monitor = Monitor(limit, lag, **options)
         return cls(monitor, monitor._advance(values), times).plot(ax)
 

@@ -16,8 +16,11 @@ _HOUR = 3.6e9  # in ticks
 _DAY = 24 * _HOUR
 _N_POINTS = 150
 _MOST_ROWS_IN_MEMORY = 10**6
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
 
 
 def break_down(record: TrackRecord, names: Sequence[str], loss: Loss) -> dict[str, Any]:
@@ -76,7 +79,7 @@ def break_down(record: TrackRecord, names: Sequence[str], loss: Loss) -> dict[st
         "last": layout.label(times[-1]),
         "overall": overall(by_time, "all")[0],
         "groups": {name: found for name, found in groups.items() if len(found) > 1},
-        "whole": _whole_period(by_time),
+        "whole": _whole_period(by_time, layout.has_dates),
         "latest": _latest_times(record, names[0], worst),
     }
 
@@ -116,10 +119,16 @@ def _seasons(ticks: FloatArray) -> dict[str, tuple[NDArray[Any], Sequence[str]]]
     return seasons
 
 
-def _whole_period(by_time: Sums) -> dict[str, Any]:
+def _whole_period(by_time: Sums, has_dates: bool) -> dict[str, Any]:
     """Average the actuals and the forecasts over stretches of equally many times."""
     kept = np.flatnonzero(by_time.counts["actual"])
     length = -(-len(kept) // _N_POINTS)
+    if has_dates and length > 1:  # stretches that cut across days or weeks would show false cycles
+        step = np.median(np.diff(by_time.keys["time"]))
+        cycle = max(round((_DAY if length * step <= _DAY else 7 * _DAY) / step), 1)
+        if 20 * cycle <= len(kept):
+            length = -(-length // cycle) * cycle
+    kept = kept[len(kept) % length :]
     stretch = np.arange(len(kept)) // length
     counts = np.bincount(stretch, by_time.counts["actual"][kept])
     means = {

@@ -8,7 +8,7 @@ from sklearn_stability.diagnostics import CANNOT_PROVE, CHECKS_OF, NOT_TESTED
 from sklearn_stability.plots import DriftDisplay, MixingDisplay
 from sklearn_stability.report._blocks import Block, Paragraph, Plot, Table
 from sklearn_stability.report._content import CheckedBound, ReportContent
-from sklearn_stability.report._wording import rate_in_words, sentence
+from sklearn_stability.report._wording import rate_in_words, sentence, without_code
 
 _STANDINGS = {"enforced": "enforced", "declared": "declared", "from_data": "read from data"}
 
@@ -19,7 +19,9 @@ def assumptions(bound: CheckedBound, model: ReportContent | None) -> list[Block]
     rate = sentence(rate_in_words(certificate, bound.step))
     rows = [
         (
-            rate if (item.name, item.standing) == ("mixing", DECLARED) else item.statement,
+            rate
+            if (item.name, item.standing) == ("mixing", DECLARED)
+            else without_code(item.statement),
             _STANDINGS[item.standing],
             _diagnostic(item, bound, model),
         )
@@ -47,7 +49,7 @@ def tests(bound: CheckedBound) -> list[Block]:
     refuted = [k for k, finding in enumerate(checks.findings) if finding.refuted]
     notes = [*checks.notes]
     if bound.certificate.parameters.get("about") == "errors":
-        notes.append("The series that is tested is the mean error of each forecast round.")
+        notes.append("The series that is tested is the mean error of each round of forecasts.")
     return [
         Paragraph(
             f"{CANNOT_PROVE} Each test allows for the declared dependence. The chance that any of "

@@ -55,6 +55,8 @@ def _warnings(bound: CheckedBound) -> list[str]:
     warnings += bound.objections
     if checks.untested:
         warnings.append(describe_untested(checks))
+    # The rest of a note is advice for the analyst, which the appendix gives.
+    warnings += [sentence(note.partition(". ")[0]) for note in certificate.notes]
     if not certificate.vacuous and (above := _above_baselines(bound)):
         warnings.append(above)
     return warnings
@@ -70,7 +72,7 @@ def _above_baselines(bound: CheckedBound) -> str:
         return ""
     return (
         f"The bound is above the error of {listed(beaten)}, so the bound alone does not show that "
-        "the model is better. Question 2 makes that comparison."
+        "the model is better. That is for question 2."
     )
 
 
@@ -121,9 +123,10 @@ def comparison(bound: CheckedBound) -> list[Block]:
     header = "From lowest to highest", sentence(certificate.parameters["loss_label"])[:-1]
     blocks: list[Block] = [Table(header, "tn", rows, [[name for name, _ in rows].index(own)])]
     below = [name for name, error in bound.baselines.items() if certificate.value < error]
+    above = [name for name in bound.baselines if name not in below]
     texts = [
         f"The bound is below the error of {listed(below)}." * bool(below),
-        _above_baselines(bound),
+        f"The bound is above the error of {listed(above)}." * bool(above),
         "The baselines' errors are measurements, and carry no guarantee." * bool(bound.baselines),
     ]
     return [*blocks, Paragraph(" ".join(filter(None, texts)))] if bound.baselines else blocks

@@ -121,9 +121,9 @@ def _error_limit(report: RecordContent, limit: ErrorLimit) -> Answer:
             "record.report(..., window=..., window_delta=...)",
         )
     start, end = (time_label(report, tick) for tick in (limit.starts[-1], limit.end_tick))
-    span = f"in the window of {window} from {start} up to {end}"
-    rests = spell_durations(" ".join(_conditions(limit.assumptions)))
-    rests += " The first of these was declared, and not tested."
+    span = f"from {start} up to {end}"
+    first, *others = _conditions(limit.assumptions)
+    rests = " ".join([f"{spell_durations(first)} This was not tested.", *others])
     warnings = []
     if limit.n_breaches > limit.delta * limit.n_windows:
         warnings.append(f"That is more than the {100 * limit.delta:g}% of breaches aimed for.")
@@ -158,7 +158,7 @@ def _error_limit(report: RecordContent, limit: ErrorLimit) -> Answer:
         warnings.append("The alarm in question 4 suggests a change, which would void this promise.")
     if len(warnings) > 1 or limit.n_breaches > limit.delta * limit.n_windows:
         tone = "doubt"
-    headline = f"At most {format_bound(limit.value)} over {window}."
+    headline = f"At most {format_bound(limit.value)}, for a window of {window}."
     return Answer(title, "limit given", tone, headline, text, rests, warnings)
 
 
@@ -173,7 +173,7 @@ def _monitor(report: RecordContent) -> Answer:
     rests = (
         f"The limit was set without looking at these errors. {_NO_LOOK_AHEAD} The chance of a "
         f"false alarm is at most {100 * monitor.settings['alpha']:g}% for every "
-        f"{counted(monitor.settings['per'], 'forecast round')}."
+        f"{counted(monitor.settings['per'], 'round')} of forecasts."
     )
     level = f"above the limit of {report.limit:.10g}"
     warnings = [_LEAK] * bool(monitoring["may_leak"])
@@ -185,7 +185,7 @@ def _monitor(report: RecordContent) -> Answer:
         text = f"The expected {report.loss_label} has been {level}, probably starting at {onset}."
         return Answer(title, "alarm", "bad", f"Yes: alarm at {alarm}.", text, rests, warnings)
     text = (
-        f"In {counted(monitor.n_steps, 'forecast round')}, there is no proof that the expected "
+        f"In {counted(monitor.n_steps, 'round')} of forecasts, nothing proves that the expected "
         f"{report.loss_label} has been {level}."
     )
     if (observed := report.data["overall"]["errors"][0]) > (report.limit or math.inf):

@@ -1,5 +1,6 @@
 """What the report on a record says, section by section, from its stored values alone."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -45,7 +46,7 @@ _MOST_SERIES = 12
 _MOST_BREACHES = 10
 _GROUPS = {
     "series": "series",
-    "horizon": "horizon, in time steps",
+    "horizon": "horizon",
     "hour": "hour of the day",
     "weekday": "day of the week",
     "month": "month",
@@ -70,7 +71,7 @@ def record_sections(report: RecordContent) -> list[Section]:
         sections.append(Section("Limits and breaches", _limits(report, limit)))
     if limit is not None:
         limits.append("The promise is for the error of a whole window, and not of one forecast.")
-        notes += [str(limit)] * (limit.value == float("inf"))
+        notes += [str(limit)] * (limit.value == math.inf)
     if report.monitoring is not None:
         sections.append(Section("Monitoring", _monitoring(report, report.monitoring)))
         limits.append("A monitor with no alarm does not prove that the error is within the limit.")
@@ -144,11 +145,12 @@ def _has(data: Mapping[str, Any], several: str) -> bool:
 def _gains(report: RecordContent) -> list[Block]:
     gains = list(report.gains.values())
     text = (
-        f"The gain is the baseline's {gains[0].loss_label} minus that of "
-        f"{quoted(report.forecast)}, averaged over the forecast rounds. A round is all the "
-        "forecasts issued at one time. The "
-        "lower bound allows for luck, so a gain is proved when that bound is above 0."
+        f"The gain is the baseline's error minus that of {quoted(report.forecast)}, averaged over "
+        "the rounds of forecasts. A round is all the forecasts issued at one time. The lower bound "
+        "allows for luck, so a gain is proved when that bound is above 0."
     )
+    if gains[0].loss_label != report.loss_label:
+        text += f" Gains are in {gains[0].loss_label}, which ranks forecasts in the same way."
     if len(report.baselines) > 1:
         text += (
             f" The {len(report.baselines)} comparisons share the chance of being wrong, so they "
@@ -176,13 +178,13 @@ def _gains(report: RecordContent) -> list[Block]:
 
 def _limits(report: RecordContent, limit: ErrorLimit) -> list[Block]:
     history = limit.history
-    most = limit.delta * limit.n_windows + 6 + limit.n_unscored
+    most = math.floor(limit.delta * limit.n_windows + 1e-9) + 6 + limit.n_unscored
     text = (
         f"Each window of {duration_in_words(limit.window)} was given a limit from earlier windows "
         f"alone. The error broke its limit in {limit.n_breaches:,} of "
         f"{counted(limit.n_windows, 'window')}, and the aim is at most {100 * limit.delta:g}%. "
-        "Limits rise after breaches, so whatever the errors do, this many windows have fewer than "
-        f"{most:.10g} breaches."
+        "Limits rise after breaches, so whatever the errors do, there can be no more than "
+        f"{most:,} breaches in that many windows."
     )
     if limit.n_infinite:
         text += f" No finite limit could be given for {counted(limit.n_infinite, 'window')}."
@@ -212,16 +214,16 @@ def _monitoring(report: RecordContent, monitoring: Mapping[str, Any]) -> list[Bl
     if monitor is None or not monitor.n_steps:
         return [Paragraph("No forecasts can be counted yet.")]
     text = (
-        f"The monitor gathers evidence that the expected {report.loss_label} is above "
+        f"The monitor gathers evidence that the expected error is above "
         f"{report.limit:.10g}. The evidence grows while errors are above that limit, and shrinks "
         f"while they are below it. An alarm is raised when it reaches {monitor.alarm_level:,.0f}, "
-        f"and then stays raised. The evidence now stands at {monitor.evidence:.3g}."
+        "and then stays raised."
     )
     if monitor.alarm:
         text += " The start of the trouble is an estimate, with no guarantee."
     times = from_ticks(monitoring["ticks"], report.data["has_dates"])
     display = MonitorDisplay(monitor, monitoring["evidence"], times)
-    return [Paragraph(text), Plot(display, "The evidence after each forecast round.")]
+    return [Paragraph(text), Plot(display, "The evidence after each round of forecasts.")]
 
 
 def _breakdown(report: RecordContent) -> list[Block]:
@@ -237,10 +239,10 @@ def _breakdown(report: RecordContent) -> list[Block]:
         display = GroupErrorsDisplay(
             label if by != "series" else by, shown, names, report.loss_label
         )
-        blocks.append(Plot(display, f"The {report.loss_label} by {label}."))
+        blocks.append(Plot(display, f"The error by {label}."))
     if not blocks:
         return [Paragraph("The record has one series, one horizon and no seasons to compare.")]
-    text = f"These are observed values of the {report.loss_label}. They carry no guarantee."
+    text = "These errors were observed, and carry no guarantee."
     if report.data["has_dates"]:
         text += " Times that came with a time zone are in UTC."
     return [Paragraph(text), *blocks]

@@ -80,6 +80,20 @@ def _fading(rate: Mapping[str, Any], about: str) -> str:
     )
 
 
+def without_code(clause: str) -> str:
+    """Make an assumption read alone, without the classes and formulas that it cites."""
+    clause = re.sub(r"\(its code, .*, is unverified\)", "(its code is unverified)", clause)
+    clause = re.sub(r"(?<=unverified code) \(.*\)", "", clause)
+    clause = re.sub(r"(step|transform) '([^']+)'(?: \([\w.]+\))?", r"\1 “\2”", clause)
+    clause = re.sub(r"^K\(x, x\) ≤ κ² with κ = (\S+) at every x", _kernel_limit, clause)
+    clause = re.sub(r"^its features", "the features", clause)
+    return re.sub(r"^it was given", "the series was given", clause)
+
+
+def _kernel_limit(found: re.Match[str]) -> str:
+    return f"The kernel's values never exceed {float(found[1]) ** 2:.4g}"
+
+
 def split_claim(certificate: Certificate, step: str | None) -> tuple[str, str]:
     """Return a certificate's claim as two sentences without code: the bound, and its conditions."""
     claim = certificate.claim.partition(", provided that ")[0]
@@ -90,7 +104,7 @@ def split_claim(certificate: Certificate, step: str | None) -> tuple[str, str]:
     provisos = dict.fromkeys(item.proviso for item in certificate.assumptions if item.proviso)
     if forecast := certificate.parameters.get("forecast"):
         claim = claim.replace(repr(forecast), quoted(forecast))
-    conditions = [law, rate_in_words(certificate, step), *provisos]
+    conditions = [law, rate_in_words(certificate, step), *map(without_code, provisos)]
     return sentence(claim), " ".join(map(sentence, conditions))
 
 

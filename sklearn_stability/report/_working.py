@@ -28,7 +28,7 @@ def working(certificate: Certificate) -> list[Block]:
         Paragraph(" ".join([method_named(certificate.method).statement, *others])),
         Table(("Term", "Amount"), "tn", rows, marked=[len(rows) - 1]),
         Plot(BoundTermsDisplay(certificate), "From the measured loss to the bound."),
-        Heading("How δ was spent"),
+        Heading("How the chance of failure, δ, is divided"),
         Bullets(_spending(certificate, derivations[0])),
     ]
     for number, derivation in enumerate(derivations):
@@ -51,7 +51,7 @@ def working(certificate: Certificate) -> list[Block]:
         total = parts[0] if len(parts) == 1 else f"({' + '.join(parts)}) / {len(parts)}"
         blocks.append(
             Paragraph(
-                "The working is in the units that the estimator was fitted in, for one output at a "
+                "The formulas are in the units that the estimator was fitted in, for one output at a "
                 f"time. In the target's units, the bound is {total} = "
                 f"{format_bound(mean.value)}."
             )
@@ -59,10 +59,10 @@ def working(certificate: Certificate) -> list[Block]:
     if mean is not certificate:
         blocks.append(
             Paragraph(
-                "The working is for the squared error. The root of its bound is "
+                "The formulas are for the squared error. The root of its bound is "
                 f"√({_exact(mean.value, bound=True)}) = {format_bound(certificate.value)}. In the "
-                "first table, the terms share the rise from the measured root to that one in "
-                "proportion to their sizes in the working."
+                "first table, the gap between the measured root and this bound is split among the "
+                "terms, in proportion to their sizes in the formulas."
             )
         )
     return blocks
@@ -91,14 +91,14 @@ def _spending(certificate: Certificate, derivation: Derivation) -> list[str]:
     opening += f" That leaves {record['delta_per_candidate']:.4g} for this bound."
     theorem = record.get("delta_after_blocking", record["delta_theorem"])
     shares = {
-        "covers the horizon, since the declared β holds only on average": record.get(
+        "covers the very next rows, since β bounds dependence only on average": record.get(
             "delta_horizon"
         ),
-        "covers the dependence term, since the declared β holds only on average": record.get(
+        "covers the dependence term, since β bounds dependence only on average": record.get(
             "delta_dependence"
         ),
         "is set aside for the method's second step": record.get("delta_set_aside"),
-        "pays for treating the blocks as independent": record["delta_theorem"] - theorem,
+        "covers the dependence that remains between blocks": record["delta_theorem"] - theorem,
         "covers sampling error": theorem,
     }
     uses = [f"Of that, {share:.4g} {use}." for use, share in shares.items() if share]
