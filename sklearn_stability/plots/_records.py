@@ -156,7 +156,7 @@ class ErrorLimitDisplay(Display):
                 points = starts[chosen], np.minimum(heights[chosen], top)
                 ax.plot(*points, marker, color=colour, label=label, clip_on=False)
         if np.isfinite(result.value):
-            label = f"next {name}" + f": {format_bound(result.value)}" * (result.value > top)
+            label = f"next {name}" + f": {format_bound(result.value)}" * bool(result.value > top)
             point = [result.start], [min(result.value, top)]
             ax.plot(*point, "D", color=ORANGE, label=label, clip_on=False)
         ax.set(ylim=(0, top), ylabel=result.loss_label)

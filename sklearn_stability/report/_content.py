@@ -87,6 +87,8 @@ class CheckedBound:
                 f"{len(backtest.origins):,} periods"
                 f"{'' if backtest.n_clear_breaches else ', by no more than chance could explain'}."
             )
+        # Where times repeat outside a panel, the rate counts rows, which no duration describes.
+        counts_time = report.data.get("n_series", 1) > 1 or not report.data["n_repeated_times"]
         errors = {words: report.baselines[key] for key, words in _BASELINES.items()}
         return cls(
             report.certificate,
@@ -94,7 +96,7 @@ class CheckedBound:
             report.limit,
             report.doubts,
             tuple(objections),
-            report.data["step"],
+            report.data["step"] if counts_time else None,
             {words: error for words, error in errors.items() if error is not None},
         )
 

@@ -48,7 +48,7 @@ def bound_section(bound: CheckedBound, model: ReportContent | None) -> Section:
 def closing(limits: Sequence[str]) -> list[Section]:
     """Return the end of the part that is meant for a signer."""
     text = (
-        "By signing, you confirm that you have read the answers and their warnings, and that you "
+        "By signing, you state that you have read the answers and their warnings, and that you "
         "accept what they rest on."
     )
     signature = Table(("Name", "Date", "Signature"), "sss", [("", "", "")])

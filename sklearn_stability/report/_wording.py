@@ -56,17 +56,22 @@ def duration_in_words(span: str) -> str:
 def rate_in_words(certificate: Certificate, step: str | None = None) -> str:
     """Say what the declared rate claims, as a clause. `step` is the time between rows."""
     about = "errors" if certificate.parameters.get("about") == "errors" else "rows"
-    rate, overlap = certificate.parameters["mixing"], 0
+    rate, overlap, is_panel = certificate.parameters["mixing"], 0, False
     while rate["type"] in ("WindowedMixing", "PeriodicMixing", "PanelMixing"):
         if rate["type"] == "WindowedMixing":
             overlap += rate["lags"] + rate["horizon"] - 1
+        is_panel |= rate["type"] == "PanelMixing"
         rate = rate["base"]
     if rate["type"] not in ("IID", "MDependent"):
         return _fading(rate, about)
     reach = rate.get("k", 0) + overlap
     if not reach:
-        return f"{about} at different times are independent"
-    distance = counted(reach, "time step")
+        return (
+            f"{about} at different times are independent"
+            if is_panel or about == "errors"
+            else "the rows are independent of each other"
+        )
+    distance = counted(reach, "time step" if is_panel else "step")
     if nanoseconds := to_nanoseconds(step):
         distance = duration_in_words(format_duration(reach * nanoseconds))
     return f"{about} more than {distance} apart are independent"
