@@ -60,7 +60,7 @@ from sklearn_stability.plots import (
     MonitorDisplay,
     SensitivityDisplay,
 )
-from sklearn_stability.records import Monitor, TrackRecord, walk_forward
+from sklearn_stability.records import Monitor, ResultTable, TrackRecord, walk_forward
 from sklearn_stability.report import ModelReport, RecordReport, model_report
 from sklearn_stability.solvers import MemoryBudgetError
 from sklearn_stability.timeseries import LaggedRows
@@ -110,6 +110,7 @@ __all__ = [
     "MonitorDisplay",
     "Pinball",
     "RecordReport",
+    "ResultTable",
     "SensitivityDisplay",
     "TabulatedMixing",
     "TrackRecord",

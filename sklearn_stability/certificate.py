@@ -183,12 +183,12 @@ class Certificate:
                 f"With {format_confidence(self.delta)} confidence, the long-run "
                 f"{self.parameters['loss_label']} of {self.parameters['forecast']!r} is at most "
                 f"{format_bound(self.value)}{fraction}, provided that "
-                f"{', '.join([law, *provisos])} and {dependence}."
+                f"{join_clauses([law, *provisos, dependence])}."
             )
         return printable(
             f"With {format_confidence(self.delta)} confidence, {subject} {rows} is at most "
             f"{format_bound(self.value)}{unit}{fraction}, provided that "
-            f"{', '.join([law, *provisos])} and {dependence}."
+            f"{join_clauses([law, *provisos, dependence])}."
         )
 
     @property
@@ -431,3 +431,10 @@ def _contradictions(certificate: Certificate, stored: Mapping[str, Any]) -> Iter
         yield f"status is {stored['status']!r}, but the assumptions make it {certificate.status!r}"
     if stored["vacuous"] != certificate.vacuous:
         yield "vacuous does not match value and cap"
+
+
+def join_clauses(clauses: list[str]) -> str:
+    """Join conditions so that each one's end is clear, since many hold commas of their own."""
+    if len(clauses) < 3 and not any("," in clause for clause in clauses):
+        return " and ".join(clauses)
+    return "; ".join([*clauses[:-1], f"and {clauses[-1]}"]) if len(clauses) > 1 else clauses[0]

@@ -16,7 +16,7 @@ from sklearn_stability._utils import (
     refuse_contradictions,
     to_strict_json,
 )
-from sklearn_stability.certificate import FROM_DATA, Assumption
+from sklearn_stability.certificate import FROM_DATA, Assumption, join_clauses
 from sklearn_stability.records._layout import from_ticks
 from sklearn_stability.timeseries import Times, format_time
 
@@ -54,7 +54,7 @@ class Answer:
 
     def _provided(self, *clauses: str) -> str:
         provisos = dict.fromkeys([*clauses, *(a.proviso for a in self.assumptions if a.proviso)])
-        return f", provided that {' and '.join(provisos)}" if provisos else ""
+        return f", provided that {join_clauses(list(provisos))}" if provisos else ""
 
     def _times(self, ticks: Sequence[float]) -> Times:
         return from_ticks(ticks, self.has_dates)
@@ -111,6 +111,10 @@ def share_of(delta: float, n_results: int) -> float:
 def open_stored(kind: str, data: Any) -> dict[str, Any]:
     """Check that stored data are of this kind, and bring them up to today's format."""
     if not isinstance(data, Mapping) or data.get("format") != kind:
+        if isinstance(data, Mapping) and data.get("format") == "table of results":
+            raise ValueError(
+                "data is a stored table of results. Open it with ResultTable.from_dict."
+            )
         raise ValueError(f"data is not a stored {kind}. Pass the output of its to_dict().")
     return dict(from_strict_json(migrate(kind, data, data.get("format_version"))))
 

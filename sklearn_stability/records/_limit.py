@@ -158,7 +158,7 @@ class ErrorLimit(Answer):
             if windows_needed(share_of(delta, self.n_results), *options) <= have
         ][:1]
         if self.shorter_window:
-            ways.append(f"window={self.shorter_window}")
+            ways.append(f"window={self.shorter_window} (in steps of the target)")
         asked = f"delta={self.delta * self.n_results:.4g}"
         asked += f", shared among {self.n_results:,} results," * (self.n_results > 1)
         return (

@@ -1,6 +1,7 @@
 """Read a table of forecasts from pandas, polars, Arrow, a lazy frame or a dict of arrays."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Number
 from typing import Any
 
@@ -79,6 +80,9 @@ def read_layout(
 
 def read_rows(table: Any, layout: Layout) -> Forecasts:
     """Return the checked rows of a table. A lazy frame stays lazy."""
+    if hasattr(table, "to_columns"):  # another record, whose columns give its times in UTC
+        rows: Any = read_rows(table.to_columns(), layout)
+        return replace(rows, is_zoned=table._rows.is_zoned)  # type: ignore[no-any-return]
     columns = _Columns(table, layout.time)
     for name in (layout.actual, layout.time, layout.issued, layout.series, *layout.forecasts):
         columns.require(name, "the record")

@@ -13,6 +13,7 @@ from sklearn_stability._compat import stored
 from sklearn_stability._utils import (
     Duration,
     FloatArray,
+    brief,
     check_delta,
     check_number,
     check_option,
@@ -208,7 +209,7 @@ class TrackRecord:
 
         Parameters
         ----------
-        table : dataframe, lazy frame or dict of arrays
+        table : dataframe, lazy frame, dict of arrays or TrackRecord
             New rows, with the record's columns. A row may come again to fill in an actual that was
             pending.
 
@@ -428,7 +429,7 @@ class TrackRecord:
     def monitor(
         self,
         forecast: str,
-        limit: float,
+        limit: float | Mapping[Any, float],
         *,
         alpha: float = 0.05,
         per: int | Duration | None = None,
@@ -443,9 +444,9 @@ class TrackRecord:
         ----------
         forecast : str
             The forecast to watch.
-        limit : float
+        limit : float or dict
             The largest acceptable mean loss of a step or, with `threshold`, share of steps. It must
-            not be read from the rows that are monitored.
+            not be read from the rows that are monitored. With `by`, a dict gives each its own.
         alpha : float, default=0.05
             The chance of a false alarm that is allowed in each span of `per`.
         per : int or duration, optional
@@ -578,7 +579,7 @@ class TrackRecord:
     def _monitors(
         self,
         forecast: str,
-        limit: float,
+        limit: Any,
         alpha: float,
         per: Any,
         threshold: Any,
@@ -590,22 +591,24 @@ class TrackRecord:
         scoring, layout = Scoring.of(loss, y_range), replace(self._layout, forecasts=(forecast,))
         self._labels(scoring, forecast)
         span = check_span(("365D" if layout.has_dates else 365) if per is None else per, "per")
-        if isinstance(scoring.loss, RootMeanSquaredError):  # the losses are squared errors
-            if threshold is None:
-                limit = check_number(limit, "limit", above=0) ** 2
-            else:
-                threshold = check_number(threshold, "threshold", at_least=0) ** 2
+        power = 2 if isinstance(scoring.loss, RootMeanSquaredError) else 1  # its losses are squares
+        if threshold is not None:
+            threshold, power = check_number(threshold, "threshold", at_least=0) ** power, 1
         formulas = loss_formulas(layout.actual, forecast, scoring, layout.actual)
         calendar = target_calendar(self._rows, layout) if by == "horizon" else None
         paths = []
 
         def answer(sums: Sums, label: Any, n_rows: int) -> RecordMonitor:
-            steps = sums.keys["step"]
+            steps, own = sums.keys["step"], limit
+            if by is not None and isinstance(limit, Mapping):
+                if label not in limit:
+                    raise ValueError(f"limit has no entry for it, only for {brief(list(limit))}.")
+                own = limit[label]
             monitor = RecordMonitor(
                 layout,
                 scoring.loss,
                 None if by is None else (by, label, calendar),
-                limit=limit,
+                limit=check_number(own, "limit", above=0) ** power,
                 lag=layout.read_lag(steps, sums.last_target),
                 alpha=check_number(alpha, "alpha", above=0, below=1) / n_rows,
                 per=count_span(span, steps, layout),

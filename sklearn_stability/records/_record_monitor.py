@@ -1,5 +1,6 @@
 """A monitor that takes tables of forecasts, and waits for their actuals."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sklearn_stability._compat import stored
-from sklearn_stability._utils import FloatArray, freeze, refuse_contradictions
+from sklearn_stability._utils import FloatArray, brief, freeze, refuse_contradictions
 from sklearn_stability.losses import Loss, loss_from_dict
 from sklearn_stability.records._calendar import Calendar
 from sklearn_stability.records._layout import Layout
@@ -78,7 +79,7 @@ class RecordMonitor(Monitor):
 
         Parameters
         ----------
-        table : dataframe, lazy frame or dict of arrays
+        table : dataframe, lazy frame, dict of arrays or TrackRecord
             New forecasts, or earlier ones whose actuals have now arrived.
         """
         rows = read_rows(table, self._layout)
@@ -87,6 +88,8 @@ class RecordMonitor(Monitor):
         late = rows.step <= counted_until
         rows = rows.taken(~late)
         if self._waiting is not None:
+            if self._group is None:
+                _warn_of_new_series(self._waiting, rows)
             rows = self._waiting.joined(rows, -np.inf)
         self.take(rows.sums(["step"], self._formulas), rows)
         if late.any():
@@ -187,6 +190,17 @@ def count_span(per: int | str, steps: FloatArray, layout: Layout) -> int:
     if calendar.kind == "irregular":  # bursts of steps must not raise the rate of false alarms
         calendar = replace(calendar, step=min(calendar.step, float(np.diff(steps).mean())))
     return max(calendar.covering_steps(duration), 1)
+
+
+def _warn_of_new_series(earlier: Rows, later: Rows) -> None:
+    known = set(earlier.series_ids.tolist())
+    if new := [label for label in later.series_ids.tolist() if label not in known]:
+        warnings.warn(
+            f"The new rows add the series {brief(new)}. This monitor watches the mean loss of all "
+            "the rows that it is given. Leave those series out, or use by='series'.",
+            UserWarning,
+            stacklevel=3,
+        )
 
 
 def check_lag(found: int, fixed: int) -> None:

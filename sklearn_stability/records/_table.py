@@ -1,6 +1,8 @@
 """One result for each series or horizon."""
 
+import math
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -91,7 +93,33 @@ class ResultTable(Mapping[Any, Entry]):
             ]
             for name, values in self.columns.items()
         ]
-        return printable(align_columns(columns))
+        first: Any = self.results[0]
+        if isinstance(first, ErrorLimit):
+            lacking: list[Any] = [item for item in self.results if item.value == math.inf]  # type: ignore[attr-defined]
+            first = lacking[0] if lacking else first
+        label = self.labels[[item is first for item in self.results].index(True)]
+        return printable(f"{align_columns(columns)}\n\nFor the {self.by} {label!r}: {first}")
+
+    def update(self, table: Any) -> "ResultTable[Entry]":
+        """Give further rows to each monitor in a table of monitors, and return this table.
+
+        Parameters
+        ----------
+        table : dataframe, lazy frame, dict of arrays or TrackRecord
+            New forecasts, with the record's columns. Each monitor takes its own series or horizon.
+        """
+        if self._kind != "monitor":
+            raise ValueError(
+                f"Only monitors can be updated. For a new {self._kind}, append the rows to the "
+                "record and ask again."
+            )
+        monitors: tuple[Any, ...] = self.results
+        # Copies are updated first, so that rows which one monitor refuses change none of them.
+        for monitor, copy in zip(
+            monitors, [deepcopy(m).update(table) for m in monitors], strict=True
+        ):
+            vars(monitor).update(vars(copy))
+        return self
 
     def to_dict(self) -> dict[str, Any]:
         """Return the table as versioned data for ``json.dumps(..., allow_nan=False)``."""

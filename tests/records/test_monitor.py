@@ -126,3 +126,34 @@ def test_bad_values_leave_the_monitor_as_it_was(values, threshold):
     with pytest.raises(ValueError, match="values"):
         monitor.update(values)
     assert str(monitor).startswith("No alarm in 0 steps")
+
+
+def two_areas(start, stop, error=1.0):
+    days = pd.date_range("2022-01-01", periods=stop)[start:]
+    areas = [pd.DataFrame({"ds": days, "y": 0.0, "unique_id": name}) for name in ("east", "west")]
+    return pd.concat([areas[0].assign(model=error), areas[1].assign(model=10.0)])
+
+
+def test_a_table_of_monitors_has_its_own_limits_and_is_updated_whole():
+    record = TrackRecord(two_areas(0, 50), horizon=1)
+    monitors = record.monitor("model", {"east": 2, "west": 20}, by="series")
+    with pytest.raises(ValueError, match=r"ResultTable\.from_dict"):
+        Monitor.from_dict(monitors.to_dict())
+    monitors = type(monitors).from_dict(monitors.to_dict())
+    monitors.update(TrackRecord(two_areas(50, 150, error=5.0), horizon=1))
+    assert [monitor.alarm for monitor in monitors.values()] == [True, False]
+    with pytest.raises(ValueError, match="'west': limit has no entry"):
+        record.monitor("model", {"east": 2}, by="series")
+    with pytest.raises(ValueError, match="append the rows"):
+        record.error_limit("model", 1, by="series").update(two_areas(50, 60))
+
+
+def test_a_monitor_says_when_other_series_join():
+    record = TrackRecord(two_areas(0, 50).query("unique_id == 'east'"), horizon=1)
+    with pytest.warns(UserWarning, match="add the series .*west"):
+        record.monitor("model", 2).update(two_areas(50, 60))
+
+
+def test_a_table_without_limits_says_why():
+    table = TrackRecord(two_areas(0, 50), horizon=1).error_limit("model", "7D", by="series")
+    assert "No limit can be given yet" in str(table)

@@ -249,8 +249,8 @@ class KernelFit:
             return ()
         statement = f"gamma='scale' read gamma = {self.kernel.gamma:.6g} from the training rows."
         remedy = (
-            "Declare gamma as a number. Or put EarlyFit(StandardScaler()) before the model and set "
-            "gamma='auto', which gives nearly the same kernel."
+            "Declare gamma as a number, or set gamma='auto', which gives nearly the same kernel "
+            "if EarlyFit(StandardScaler()) comes before the model."
         )
         return (Assumption("gamma", FROM_DATA, statement, remedy),)
 
