@@ -84,9 +84,11 @@ def _not_numbers(column: Any, name: str) -> ValueError:
             except ValueError:
                 found = f"{str(value)!r} in row {row}"
                 break
+    in_table = name.startswith("Column") and name.endswith("of series")
     return ValueError(
         f"{name} must hold real numbers, got {found}. Pass timestamps as times, encode text as "
         "numbers, and mark missing values with NaN."
+        + (" To forecast only some columns, name them as target." if in_table else "")
     )
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn_stability._utils import IntArray, Matrix
 from sklearn_stability.timeseries._labels import doubt_about_index, index_levels, is_calendar
 from sklearn_stability.timeseries._order import time_index
-from sklearn_stability.timeseries._times import Times, as_times, holds_times
+from sklearn_stability.timeseries._times import Times, as_times, holds_times, is_missing
 
 _CALENDAR_FIELDS = ("year", "quarter", "month", "day", "dayofweek", "dayofyear", "hour", "minute")
 
@@ -20,7 +20,10 @@ def number_ids(ids: Any, n_rows: int) -> tuple[IntArray, Any]:
     """Number the ids in the order in which they first appear, and return the distinct ones too."""
     column = nw.from_native(ids, series_only=True, pass_through=True)
     if np.shape(ids if not isinstance(column, nw.Series) else column) != (n_rows,):
-        raise ValueError(f"ids must name one column, or hold one id for each of {n_rows:,} rows.")
+        raise ValueError(
+            f"ids must name one column, or hold one id for each of {n_rows:,} rows. If several "
+            "columns tell the series apart, join them into one."
+        )
     if is_pandas_series(ids) or is_pandas_index(ids):
         codes, labels = ids.factorize()
     elif isinstance(column, nw.Series):
@@ -36,17 +39,36 @@ def number_ids(ids: Any, n_rows: int) -> tuple[IntArray, Any]:
     else:
         codes, labels = _number_values(np.asarray(ids))
     if codes.min(initial=0) < 0:
-        raise ValueError(
-            f"Row {int(codes.argmin())} of ids is missing. Fill in its id, or drop it."
-        )
+        raise _missing_id(int(codes.argmin()))
     return codes.astype(np.int64, copy=False), labels
+
+
+def check_spelling(codes: IntArray, labels: Any) -> None:
+    """Refuse blank ids, and warn of ids that differ only in the spaces around them."""
+    seen: dict[str, str] = {}
+    for code, label in enumerate(np.asarray(labels).tolist()):
+        if not isinstance(label, str):
+            return
+        if not label.strip():
+            raise _missing_id(int(np.argmax(codes == code)))
+        if (other := seen.setdefault(label.strip(), label)) != label:
+            warnings.warn(
+                f"The ids {other!r} and {label!r} are read as two series. If they are one, strip "
+                "the spaces from the id column.",
+                UserWarning,
+                stacklevel=3,
+            )
+            return
+
+
+def _missing_id(row: int) -> ValueError:
+    return ValueError(f"Row {row} of ids is missing. Fill in its id, or drop the row.")
 
 
 def _number_values(values: NDArray[Any]) -> tuple[IntArray, NDArray[Any]]:
     seen: dict[Any, int] = {}
     numbers = (
-        -1 if value is None or value != value else seen.setdefault(value, len(seen))
-        for value in values.tolist()
+        -1 if is_missing(value) else seen.setdefault(value, len(seen)) for value in values.tolist()
     )
     codes = np.fromiter(numbers, dtype=np.int64, count=len(values))
     return codes, values[np.unique(codes, return_index=True)[1]]

@@ -10,12 +10,14 @@ from narwhals.dependencies import get_pandas
 
 from sklearn_stability._utils import Duration, Matrix, check_count
 from sklearn_stability.timeseries._columns import is_pandas, read_columns
-from sklearn_stability.timeseries._ids import number_ids
+from sklearn_stability.timeseries._ids import check_spelling, number_ids
 from sklearn_stability.timeseries._lagged_rows import LaggedRows, RowDetails
-from sklearn_stability.timeseries._long_table import check_alignment, split_table, typed_columns
-from sklearn_stability.timeseries._panel import Placement, place_rows
+from sklearn_stability.timeseries._layout import Lags, Layout
+from sklearn_stability.timeseries._long_table import check_alignment, split_table
+from sklearn_stability.timeseries._panel import place_rows
 from sklearn_stability.timeseries._problem import Problem
-from sklearn_stability.timeseries._windows import Lags
+from sklearn_stability.timeseries._row_labels import RowLabels
+from sklearn_stability.timeseries._typed_columns import typed_columns
 
 
 def make_lagged(
@@ -108,7 +110,8 @@ def make_lagged(
         series, target, covariates=covariates, known=known, static=static, times=times, ids=ids
     )
     values = read_columns(parts.target, "series", "y")
-    n_values = len(values.values)
+    if not (n_values := len(values.values)):
+        raise ValueError("series has no rows. Check the file or the filter that it came from.")
     by_horizon = isinstance(horizon, Iterable) and not isinstance(horizon, str)
     horizons = _read_horizons(
         horizon if by_horizon else [check_count(horizon, "horizon")], n_values
@@ -127,13 +130,15 @@ def make_lagged(
         raise ValueError(f"{empty} must give at least one lag, such as 4 or [1, 24].")
 
     codes = labels = None
-    if parts.ids is not None and n_values:
+    if parts.ids is not None:
         codes, labels = number_ids(parts.ids, n_values)
+        check_spelling(codes, labels)
         if is_pandas(series):
             check_alignment(parts.ids, "ids", series)
             labels = get_pandas().Index(labels, name=getattr(parts.ids, "name", None) or "id")
-    placed = place_rows(parts.target, parts.covariates, parts.times, codes, step, n_values)
-    _check_length(placed, [chosen for _, chosen in lagged], horizons[-1])
+    layout = place_rows(parts.target, parts.covariates, parts.times, codes, step, n_values)
+    _check_length(layout, n_values, [chosen for _, chosen in lagged], horizons[-1])
+    relabel = labels is not None or (isinstance(times, str) and len(layout.firsts) == 1)
     problem = Problem(
         parts.target,
         lagged,
@@ -141,15 +146,15 @@ def make_lagged(
         typed_columns(parts.static, "static", parts.target),
         horizons,
         by_horizon,
-        placed,
-        labels,
-        relabel=labels is not None or (isinstance(times, str) and len(placed.starts) == 1),
+        layout,
+        RowLabels(parts.target, layout, labels, relabel),
     )
-    X, y, clock, numbers = problem.past_rows()
-    rows = LaggedRows((X, y, clock) if return_times else (X, y))
-    following = problem.next_rows()
+    X, y, windows = problem.past_rows()
+    rows = LaggedRows((X, y, windows.times) if return_times else (X, y))
+    numbers = None if problem.labels.ids is None else windows.series
+    window = problem.longest_lag(windows), horizons[-1]
     rows._details = RowDetails(
-        clock, problem.longest_lag, horizons[-1], numbers, problem.labels, *following
+        windows.times, *window, numbers, problem.labels.ids, *problem.next_rows()
     )
     return rows
 
@@ -161,10 +166,9 @@ def _read_horizons(horizons: Any, n_values: int) -> Lags:
     return listed
 
 
-def _check_length(placed: Placement, lags: list[Lags], horizon: int) -> None:
-    n_values, steps = len(placed.rows), placed.steps
+def _check_length(layout: Layout, n_values: int, lags: list[Lags], horizon: int) -> None:
     span = max(chosen[-1] for chosen in lags if chosen) + horizon
-    n_steps = int(np.max(steps[placed.stops - 1] - steps[placed.starts])) + 1 if n_values else 0
+    n_steps = int(np.max(layout.lasts - layout.firsts)) // layout.stride + 1
     if span > n_steps:
         raise ValueError(
             f"One row spans {span} steps (the longest lag plus the horizon), but series spans only "

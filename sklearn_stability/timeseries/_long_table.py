@@ -41,6 +41,11 @@ def split_table(series: Matrix, target: Any, **others: Any) -> Parts:
         if used and not names:
             raise ValueError("No column of series is left to forecast. Name one as target.")
         values = _select(series, names, "target", flat=len(names) == 1) if used else series
+    if "ids" in named and named["ids"] == named.get("times"):
+        raise ValueError(f"times and ids both name {named['ids'][0]!r}. Name a column for each.")
+    for argument in ("times", "ids"):
+        if both := [name for name in named.get(argument, ()) if name in names]:
+            raise ValueError(f"target and {argument} both name {both[0]!r}. Name another target.")
     for argument in ("known", "static"):
         if leaked := [name for name in named.get(argument, ()) if name in names]:
             raise ValueError(
@@ -62,32 +67,6 @@ def check_alignment(table: Matrix, argument: str, series: Matrix) -> None:
             f"{argument} and series have different indexes, so their rows may not be simultaneous. "
             f"Use {argument}.reindex(series.index)."
         )
-
-
-def typed_columns(table: Matrix, argument: str, series: Matrix) -> list["nw.Series[Any]"]:
-    """Return each column with its own type, ready to stand in a table like `series`."""
-    if table is None:
-        return []
-    own = nw.from_native(series, allow_series=True, pass_through=True)
-    if not isinstance(own, nw.Series | nw.DataFrame):
-        raise ValueError(
-            f"{argument} columns keep their names and types, so series must be a pandas, polars or "
-            "Arrow series or table, not an array."
-        )
-    if is_pandas(table):
-        frame = table.to_frame(table.name or argument) if table.ndim == 1 else table
-        wrapped: Any = nw.from_native(frame.rename(columns=str).reset_index(drop=True))
-    else:
-        wrapped = nw.from_native(table, allow_series=True, pass_through=True)
-    if not isinstance(wrapped, nw.Series | nw.DataFrame):
-        if np.ndim(table) != 1:
-            raise ValueError(f"{argument} must be names of columns, a table, or one column.")
-        wrapped = nw.new_series(argument, np.asarray(table), backend=own.implementation)
-    if wrapped.implementation != own.implementation:
-        raise ValueError(f"{argument} and series come from different libraries. Convert one.")
-    columns = [wrapped] if isinstance(wrapped, nw.Series) else list(wrapped.iter_columns())
-    check_alignment(table, argument, series)
-    return [column.alias(column.name or argument) for column in columns]
 
 
 def _same_index(series: Matrix, other: Matrix) -> bool:
@@ -113,10 +92,14 @@ def _select(series: Matrix, names: list[Any], argument: str, flat: bool) -> Matr
             raise ValueError(
                 f"{argument} must be the name of a column of series, or a list of names."
             )
+        if names.count(name) > 1:
+            raise ValueError(f"{argument} names {name!r} twice. Name it once.")
         if columns.count(name) > 1:
             raise ValueError(f"series has several columns named {name!r}. Rename one.")
         if name not in columns and name not in levels:
             has = f"Its columns are {columns}." if columns else "Pass a table as series."
+            if len(columns) == 1 and str(name) in str(columns[0]):
+                has += " If the table came from a file, read it with the right separator."
             raise ValueError(f"{argument} names {name!r}, which is not a column of series. {has}")
     if not is_pandas(series):
         frame = nw.from_native(series, eager_only=True)

@@ -1,56 +1,28 @@
 """Place the rows of one series, or of several, on their steps in time."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from sklearn_stability._utils import IntArray, Matrix
+from sklearn_stability.timeseries._grid import place_on_grid
 from sklearn_stability.timeseries._ids import index_ids
 from sklearn_stability.timeseries._labels import clock_levels, index_levels
+from sklearn_stability.timeseries._layout import Layout
 from sklearn_stability.timeseries._order import (
     check_time_order,
     find_clock,
     time_index,
     warn_of_disorder,
 )
-from sklearn_stability.timeseries._steps import Step, number_steps
+from sklearn_stability.timeseries._runs import Runs
+from sklearn_stability.timeseries._steps import number_steps
 from sklearn_stability.timeseries._times import Times, as_times, format_time
-
-
-@dataclass(frozen=True)
-class Placement:
-    """The rows, listed series by series. The arrays have one entry per row of that list."""
-
-    rows: IntArray
-    times: Times
-    #: Increasing numbers, which skip one for each hole.
-    steps: IntArray
-    #: Where each series begins in the list.
-    starts: IntArray
-    #: The times as the user holds them, or None if there is no clock.
-    source: Any = None
-    #: None if one row is one step.
-    step: Step | None = None
-
-    @property
-    def stops(self) -> IntArray:
-        """Where each series ends in the list."""
-        return np.append(self.starts[1:], len(self.rows))
-
-    @property
-    def step_text(self) -> str:
-        """The step, as a message gives it."""
-        return "one row" if self.step is None else str(self.step)
-
-    def series_of(self, places: IntArray) -> IntArray:
-        """Return the number of the series at each place in the list."""
-        return np.searchsorted(self.starts, places, side="right") - 1
 
 
 def place_rows(
     series: Matrix, covariates: Matrix, times: Matrix, ids: IntArray | None, step: object, n: int
-) -> Placement:
+) -> Layout:
     """Read the clock of the `n` rows of `series`, and their ids if the index holds them."""
     by_rows = isinstance(step, str) and step == "rows"
     if ids is not None:
@@ -66,18 +38,18 @@ def place_rows(
         check_time_order(labelled)
         if labelled is None:
             warn_of_disorder(series, covariates, argument="times", stacklevel=3)
-        return Placement(positions, positions, positions, first)
+        return Runs(positions, positions, positions, first)
     check_time_order(clock)
     _refuse_repeats(clock, clock[1:] == clock[:-1], positions)
     # An index with a freq has no holes, whatever its calendar. The freq of periods says less.
     has_freq = getattr(source, "freq", None) is not None and source.dtype.kind in "mM"
     if by_rows or (step is None and has_freq):
-        return Placement(positions, clock, positions, first, source)
+        return Runs(positions, clock, positions, first, source)
     steps, found = number_steps(clock, as_times(source, "times", local=True), step)
-    return Placement(positions, clock, steps, first, source, found)
+    return Runs(positions, clock, steps, first, source, found)
 
 
-def stable_order(keys: IntArray) -> IntArray:
+def _stable_order(keys: IntArray) -> IntArray:
     """Return the positions that sort numbers from 0 up, keeping ties in their order."""
     # NumPy sorts 16-bit integers in linear time.
     small = len(keys) and keys.max() < 2**16
@@ -86,7 +58,7 @@ def stable_order(keys: IntArray) -> IntArray:
 
 def _place_panel(
     series: Matrix, times: Matrix, ids: IntArray, step: object, by_rows: bool, may_sort: bool
-) -> Placement:
+) -> Layout:
     source, name = (time_index(series), "the index") if times is None else (times, "times")
     if source is None:
         raise ValueError(
@@ -94,8 +66,10 @@ def _place_panel(
             "the name of the time column as times."
         )
     given = as_times(source, name, n_rows=len(ids))
+    if may_sort and not by_rows and (grid := place_on_grid(source, given, ids, step)):
+        return grid
     stacked = bool(np.all(ids[1:] >= ids[:-1]))
-    rows = np.arange(len(ids)) if stacked else stable_order(ids)
+    rows = np.arange(len(ids)) if stacked else _stable_order(ids)
     starts = np.append(0, np.cumsum(np.bincount(ids))[:-1])
     same = np.ones(max(len(ids) - 1, 0), dtype=bool)
     same[starts[1:] - 1] = False
@@ -111,11 +85,11 @@ def _place_panel(
         for level in clock_levels(index_levels(series))[:1]:
             _refuse_falls(as_times(level, "the index")[rows], "the index", same, rows)
     if by_rows:
-        return Placement(rows, clock, np.arange(len(rows), dtype=np.int64), starts, source)
+        return Runs(rows, clock, np.arange(len(rows), dtype=np.int64), starts, source)
     zoneless = getattr(source, "dtype", None) == given.dtype
     local = clock if zoneless else as_times(source, name, local=True)[rows]
     steps, found = number_steps(clock, local, step, starts)
-    return Placement(rows, clock, steps, starts, source, found)
+    return Runs(rows, clock, steps, starts, source, found)
 
 
 def _refuse_falls(clock: Times, name: str, same: Any, rows: IntArray) -> None:

@@ -1,4 +1,4 @@
-"""Give lagged rows the container, the labels and the typed columns of the user's table."""
+"""Give lagged rows the container and the typed columns of the user's table."""
 
 from typing import Any
 
@@ -6,10 +6,8 @@ import narwhals as nw
 import numpy as np
 from narwhals.dependencies import get_pandas, is_pandas_dataframe, is_pandas_series
 
-from sklearn_stability._utils import FloatArray, IntArray, Matrix
+from sklearn_stability._utils import FloatArray, Matrix
 from sklearn_stability.timeseries._columns import is_pandas
-from sklearn_stability.timeseries._labels import names_time
-from sklearn_stability.timeseries._times import Times, zone_of
 
 
 def features_like(
@@ -46,38 +44,3 @@ def targets_like(
     if not isinstance(series, nw.Series):
         return values[:, 0]
     return nw.new_series(series.name, values[:, 0], backend=series.implementation).to_native()
-
-
-def own_index(data: Matrix, rows: IntArray) -> Any:
-    """Return the labels of some rows of a pandas object."""
-    # A slice keeps the freq, which tells a report that nights and holidays are no holes.
-    unbroken = len(rows) and np.all(np.diff(rows) == 1)
-    return data.index[rows[0] : rows[-1] + 1].copy(deep=True) if unbroken else data.index[rows]
-
-
-def time_labels(times: Times, source: Any) -> Any:
-    """Return times as a pandas index, in the zone or the periods of the column they came from."""
-    index = get_pandas().Index(times, name=getattr(source, "name", None))
-    if isinstance(getattr(source, "dtype", None), get_pandas().PeriodDtype):
-        return index.to_period(source.dtype.freq)
-    if times.dtype.kind == "M" and (zone := zone_of(source)) is not None:
-        return index.tz_localize("UTC").tz_convert(zone)
-    return index
-
-
-def panel_index(ids: Any, series: IntArray, times: Times, source: Any) -> Any:
-    """Return a pandas index of id and time, for rows whose `series` are places in `ids`."""
-    ticks = times.view(np.int64) if times.dtype.kind in "mM" else times
-    if np.any(ticks[1:] < ticks[:-1]):
-        distinct, codes = np.unique(times, return_inverse=True)
-    else:
-        firsts = np.append(0, np.flatnonzero(ticks[1:] != ticks[:-1]) + 1)
-        numbers = np.arange(len(firsts), dtype=np.min_scalar_type(-len(firsts) - 1))
-        distinct, codes = times[firsts], np.repeat(numbers, np.diff(firsts, append=len(times)))
-    clock = time_labels(distinct, source)
-    if times.dtype.kind not in "mM" and not names_time(clock):
-        # Among levels of numbers, only the name says which one is the time.
-        clock = clock.rename("time" if clock.name is None else f"{clock.name}_time")
-    return get_pandas().MultiIndex(
-        [ids, clock], [series, codes], names=[ids.name, clock.name], verify_integrity=False
-    )

@@ -124,6 +124,8 @@ def _suggest_rounding(times: Times) -> str:
 
 
 def _read_step(step: object, times: Times) -> Step:
+    if isinstance(step, Step):
+        return step
     if times.dtype.kind not in "mM":
         if isinstance(step, np.timedelta64) or not isinstance(step, Real):
             raise ValueError(f"The times are numbers, so step must be a number, got {step!r}.")

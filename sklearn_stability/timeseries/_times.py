@@ -101,12 +101,13 @@ def _to_numpy(values: Any, local: bool) -> Times:
 def _texts(values: Times, name: str) -> list[str]:
     texts = (values.astype(str) if values.dtype.kind == "S" else values).tolist()
     for row, text in enumerate(texts):
-        if _is_missing(text) if not isinstance(text, str) else text.strip() in ("", "NaT"):
+        if is_missing(text) if not isinstance(text, str) else text.strip() in ("", "NaT"):
             raise _missing_time(name, row)
     return [str(text) for text in texts]
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
+    """Whether one value is None, NaN, NaT or NA."""
     pandas = get_pandas()
     return bool(value is None or (pandas and value is pandas.NA) or np.any(value != value))
 
@@ -117,7 +118,7 @@ def _from_objects(values: Times, name: str, local: bool) -> Times:
     times: list[Any] = []
     kinds = set()
     for row, value in enumerate(values):
-        if _is_missing(value):
+        if is_missing(value):
             raise _missing_time(name, row)
         if pandas and isinstance(value, pandas.Period):
             value = value.start_time
