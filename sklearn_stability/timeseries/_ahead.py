@@ -1,6 +1,7 @@
 """Continue a clock beyond its last row."""
 
 import datetime as dt
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -33,10 +34,11 @@ def _continued(layout: Layout, cells: IntArray, times: Times, count: int) -> Tim
     if source is None:
         return times + count
     if step is None:
-        if not is_pandas_index(source) or getattr(source, "freq", None) is None:
+        freq = getattr(source, "freq", None)
+        if freq is None or not is_pandas_index(source):
             return None
         starts = source[layout.rows_at(cells)]
-        later = [_after(start, source.freq, count) for start in starts]
+        later = [_after(start, freq, count) for start in starts]
         return as_times(later, "times").astype(times.dtype)
     if step.unit == "":
         size = count * step.size
@@ -81,7 +83,7 @@ def _on_the_wall(walls: Times, sample: Times, step: Step, count: int) -> Times:
 def _months_later(days: Times, sample: Times, count: int) -> Times:
     """Follow the rule that the sample's dates keep, or else stay on the same day of the month."""
     months, sample_months = days.astype("M8[M]"), sample.astype("M8[M]")
-    rules = [
+    rules: list[Callable[[Times], Times]] = [
         partial(_day_of, offset=30 * _ONE_DAY),
         partial(_day_of, offset=(sample - sample_months).max()),
         lambda month: np.busday_offset(_day_of(month, 30 * _ONE_DAY), 0, roll="backward"),

@@ -152,9 +152,9 @@ def make_lagged(
     X, y, windows = problem.past_rows()
     rows = LaggedRows((X, y, windows.times) if return_times else (X, y))
     numbers = None if problem.labels.ids is None else windows.series
-    window = problem.longest_lag(windows), horizons[-1]
+    longest_lag = problem.longest_lag(windows)
     rows._details = RowDetails(
-        windows.times, *window, numbers, problem.labels.ids, *problem.next_rows()
+        windows.times, longest_lag, horizons[-1], numbers, problem.labels.ids, *problem.next_rows()
     )
     return rows
 

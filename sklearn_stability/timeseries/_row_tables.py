@@ -26,8 +26,8 @@ def features_like(
     wrapped = nw.from_native(data, allow_series=True, pass_through=True)
     if not isinstance(wrapped, nw.Series | nw.DataFrame):
         return np.ascontiguousarray(values)
-    columns = dict(zip(names, values.T, strict=True)) | {item.name: item for item in typed or ()}
-    return nw.from_dict(columns, backend=wrapped.implementation).to_native()
+    table = nw.from_dict(dict(zip(names, values.T, strict=True)), backend=wrapped.implementation)
+    return (table.with_columns(*typed) if typed else table).to_native()
 
 
 def targets_like(

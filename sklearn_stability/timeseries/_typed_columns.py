@@ -42,7 +42,7 @@ def is_null(column: "nw.Series[Any]") -> NDArray[np.bool_]:
     """Return where a column is null or NaN."""
     missing = np.asarray(column.is_null().to_numpy(), dtype=bool)
     if column.dtype.is_float():
-        return missing | np.isnan(column.fill_null(0.0).to_numpy().astype(np.float64))
+        missing = missing | np.isnan(column.fill_null(0.0).to_numpy().astype(np.float64))
     return missing
 
 
