@@ -52,7 +52,7 @@ def constant_fit(model, y):
 
 
 def replaced_row():
-    model = CertifiedSVR(lam=1, epsilon=0, gamma=1.0, intercept="none", y_range=(-1, 1), tol=1e-9)
+    model = CertifiedSVR(lam=1, epsilon=0, gamma=1.0, intercept="none", center=0, tol=1e-9)
     change = constant_fit(model, np.ones(100)) - constant_fit(model, np.r_[0, np.ones(99)])
     printed, corrected = constants("svr", 1, 100)
     return "1. SVR's beta_hat", change, printed.beta_hat, corrected.beta_hat
@@ -100,8 +100,9 @@ def free_intercept():
 def show_counterexamples():
     print(f"{'counterexample':<24}{'happens':>9}{'printed limit':>15}{'corrected':>11}")
     for case in (replaced_row, steep_loss, large_loss, next_row, free_intercept):
-        name, *values = case()
-        print("{:<24}{:>9.3g}{:>15.3g}{:>11.3g}".format(name, *values))
+        name, happens, printed, corrected = case()
+        assert printed < happens <= corrected + 1e-6, name
+        print(f"{name:<24}{happens:>9.3g}{printed:>15.3g}{corrected:>11.3g}")
     print("In 2, the limit is for this unclipped fit. In 5, no stability certificate is issued.")
 
 

@@ -47,6 +47,7 @@ later_error = (y_later - forecast).abs().mean()
 print(f"\n1. The bound picks lam = {search.best_params_['certifiedsvr__lam']:g}.")
 print(f"The bound is {certificate.value:.3f}, and the later error was {later_error:.3f}.")
 print(certificate)
+assert certificate.status == "certified"
 
 # %%
 # ## Is it better than the last value?
@@ -58,6 +59,7 @@ forecasts = {"SVR": forecast, "last value": X_later["kp_lag1"]}
 record = ss.TrackRecord.from_arrays(y_later, forecasts, horizon=1, times=y_later.index)
 gain = record.gain("SVR", over="last value", delta=0.005)
 print(f"\n2. {gain}")
+assert gain.proved
 
 # %%
 # ## What can we promise for next month?

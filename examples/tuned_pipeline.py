@@ -6,8 +6,6 @@ proved. Wrapping the whole search in `CertifiedRegressor` gives a proved one.
 The data is the Kp index of GFZ Potsdam (Matzka et al., 2021, doi:10.5880/Kp.0001, CC BY 4.0).
 """
 
-import textwrap
-
 from _kp import load_kp
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
@@ -38,5 +36,6 @@ search = GridSearchCV(
 for title, model in [("As it is", search), ("Wrapped", CertifiedRegressor(search, y_range=(0, 9)))]:
     certificate = certify(model.fit(X[:cut], y[:cut]), 0.05, mixing, loss="absolute_error")
     later = observed_losses(model, X[cut:], y[cut:], loss="absolute_error").mean()
-    print(f"{title}: {certificate.status}\n{textwrap.fill(str(certificate), 100)}")
+    print(f"{title}: {certificate.status}\n{certificate}")
     print(f"Error then observed on later rows: {later:.4f}\n")
+assert certificate.status == "certified"
