@@ -36,7 +36,7 @@ def assumptions(bound: CheckedBound, model: ReportContent | None) -> list[Block]
         text += (
             " “Read from data” means that it was not fixed in advance, so there is no guarantee."
         )
-    return [Paragraph(text), Table(("Assumption", "Status", "Test"), "tww", rows, doubted)]
+    return [Paragraph(text), Table(("Assumption", "Status", "Evidence"), "tww", rows, doubted)]
 
 
 def tests(bound: CheckedBound) -> list[Block]:

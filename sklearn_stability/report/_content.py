@@ -8,7 +8,10 @@ from sklearn_stability._utils import freeze
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.diagnostics import AssumptionChecks, BacktestResult, describe_finding
 
-_BASELINES = {"constant": "the best constant forecast", "last_value": "repeating the last value"}
+_BASELINES = {
+    "constant": "the best constant in hindsight",
+    "last_value": "repeating the last value",
+}
 
 
 @dataclass(frozen=True, repr=False)

@@ -147,7 +147,7 @@ def _gains(report: RecordContent) -> list[Block]:
     text = (
         f"The gain is the baseline's error minus that of {quoted(report.forecast)}, averaged over "
         "the rounds of forecasts. A round is all the forecasts issued at one time. The lower bound "
-        "allows for luck, so a gain is proved when that bound is above 0."
+        "is on the expected gain. It allows for luck, so a gain is proved when it is above 0."
     )
     if gains[0].loss_label != report.loss_label:
         text += f" Gains are in {gains[0].loss_label}, which ranks forecasts in the same way."

@@ -51,7 +51,7 @@ def working(certificate: Certificate) -> list[Block]:
         total = parts[0] if len(parts) == 1 else f"({' + '.join(parts)}) / {len(parts)}"
         blocks.append(
             Paragraph(
-                "The formulas are in the units that the estimator was fitted in, for one output at a "
+                "The formulas use the units that the estimator was fitted in, one output at a "
                 f"time. In the target's units, the bound is {total} = "
                 f"{format_bound(mean.value)}."
             )
