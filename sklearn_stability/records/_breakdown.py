@@ -50,7 +50,7 @@ def break_down(record: TrackRecord, names: Sequence[str], loss: Loss) -> dict[st
                 "n_rows": int(counts[code]),
                 "errors": [float(loss.summarise(total[code] / counts[code])) for total in totals],
             }
-            for code in np.flatnonzero(counts)
+            for code in np.flatnonzero(counts).tolist()
         ]
 
     def overall(sums: Sums, label: Any) -> list[dict[str, Any]]:

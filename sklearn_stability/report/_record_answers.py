@@ -131,6 +131,8 @@ def _error_limit(report: RecordContent, limit: ErrorLimit) -> Answer:
     if limit.n_windows:
         past = f"Earlier limits were breached in {limit.n_breaches:,} of "
         past += f"{counted(limit.n_windows, 'window')}."
+    if limit.n_infinite:
+        warnings.append(f"No limit could be given for {limit.n_infinite:,} of those windows.")
     warnings = [" ".join([past, *warnings])]
     title = title_of("error_limit")
     if math.isinf(limit.value):

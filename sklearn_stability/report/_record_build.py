@@ -45,7 +45,8 @@ def record_report(
     title = read_title(title, f"Report on {forecast}")
     _check_first_question(model, mixing)
     scoring, scored = Scoring.of(loss, y_range), dict[str, Any](loss=loss, y_range=y_range)
-    data = break_down(record, [forecast, *baselines], scoring.loss) | {"step": None}
+    data = break_down(record, [forecast, *baselines], scoring.loss)
+    data["step"] = None
 
     certificate, checks, obstacles = None, None, {}
     if mixing is not None and scoring.loss.largest(scoring.ends) == math.inf:

@@ -95,10 +95,12 @@ def record_sections(report: RecordContent) -> list[Section]:
 
 def _subject(report: RecordContent) -> Paragraph:
     data = report.data
+    time = "" if data["has_dates"] else "time "
     series = f" for {data['n_series']:,} series" * (data["n_series"] > 1)
     text = (
         f"This report judges {quoted(report.forecast)} on a record of "
-        f"{counted(data['n_rows'], 'forecast')}{series}, from {data['first']} to {data['last']}."
+        f"{counted(data['n_rows'], 'forecast')}{series}, from {time}{data['first']} to "
+        f"{data['last']}."
     )
     if report.model is not None:
         text += " The first answer is about one fitted model, and comes from its own data."
