@@ -56,7 +56,9 @@ def certify_steps(
         assumptions += (Assumption("missing", DECLARED, f"{clause.capitalize()}.", proviso=clause),)
     else:
         total, known = total + cap * (made - known), made
-        statement = f"Each of the {n_missing:,} missing actuals costs the worst possible loss."
+        statement = "No actual is missing."
+        if n_missing:
+            statement = f"Missing actuals ({n_missing:,} in all) count at the worst possible loss."
         assumptions += (Assumption("missing", ENFORCED, statement),)
     kept = np.flatnonzero(known)
     inputs = {"forecast": forecast, "n_missing": n_missing, "record_lag": lag}

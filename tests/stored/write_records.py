@@ -51,6 +51,7 @@ def make_objects():
         "table": record.gain("model", "naive", by="series"),
         "record_monitor": record.monitor("model", 0.2),
         "monitor": ss.Monitor(limit=1.0, lag=2).update([0.5] * 20),
+        "record_report": record.report("model", "naive", "7D", limit=0.2),
         "rows": rows,
         "panel_rate": rate,
         "panel_model": panel,
