@@ -23,9 +23,14 @@ class Gram:
     Parameters
     ----------
     kernel : Kernel
+        The kernel function, with its parameters.
     X : {ndarray, CSR matrix} of shape (m, features)
         In float64; the square kernel matrix if the kernel is "precomputed". It is neither copied
         nor changed.
+
+    See Also
+    --------
+    Kernel : A kernel function with its parameters.
 
     Examples
     --------
@@ -83,7 +88,13 @@ class Gram:
         return (SparseRBFFormula if sparse.issparse(self.X) else RBFFormula)(self.kernel, self.X)
 
     def subset(self, rows: Index) -> "Gram":
-        """Return the kernel bound to some of the rows."""
+        """Return the kernel bound to some of the rows.
+
+        Parameters
+        ----------
+        rows : slice or ndarray of int
+            The positions of some training rows.
+        """
         if self.kernel.name == "precomputed":
             return Gram(self.kernel, entries(self.X, rows, rows))
         return Gram(self.kernel, self.X[rows])
@@ -95,19 +106,42 @@ class Gram:
         return self._formula.diagonal() + self.kernel.offset
 
     def block(self, rows: Index, columns: Index) -> FloatArray:
-        """Return K[rows, columns] as a new dense array."""
+        """Return K[rows, columns] as a new dense array.
+
+        Parameters
+        ----------
+        rows : slice or ndarray of int
+            The positions of some training rows.
+        columns : slice or ndarray of int
+            The positions of the training rows that form the columns.
+        """
         return self.columns(columns).block(rows)
 
     def columns(self, columns: Index, X_new: Matrix = None, *, rough: bool = False) -> Columns:
         """Return K(X_new, X[columns]), unevaluated; `X_new` defaults to X.
 
         If `rough`, entries may have float32 accuracy: enough to steer a solver, never to verify it.
+
+        Parameters
+        ----------
+        columns : slice or ndarray of int
+            The positions of the training rows that form the columns.
+        X_new : {ndarray, CSR matrix}
+            The rows at which to evaluate the kernel.
+        rough : bool, default=False
+            Whether float32 accuracy is enough.
         """
         X = self.X if X_new is None else X_new
         return Columns(self._formula, X, positions(columns, self.n_rows), rough)
 
     def dot(self, coef: FloatArray) -> FloatArray:
-        """Return K @ coef, for `coef` of shape (m,) or (m, k)."""
+        """Return K @ coef, for `coef` of shape (m,) or (m, k).
+
+        Parameters
+        ----------
+        coef : ndarray of shape (m,) or (m, k)
+            The coefficient of each training row.
+        """
         support = self._support(coef)
         if not self.built_in or len(support) <= 2 * _PANEL:
             return self.cross_dot(self.X, coef)
@@ -124,11 +158,24 @@ class Gram:
         """Return K(X_new, X) @ coef, for `coef` of shape (m,) or (m, k).
 
         For a precomputed kernel, `X_new` has one column per training row.
+
+        Parameters
+        ----------
+        X_new : {ndarray, CSR matrix}
+            The rows at which to evaluate the kernel.
+        coef : ndarray of shape (m,) or (m, k)
+            The coefficient of each training row.
         """
         return Expansion(self._formula, coef, self._support(coef), keep=False)(X_new)
 
     def expansion(self, coef: FloatArray) -> Expansion:
-        """Return `cross_dot` as a function of `X_new`, with the work on X done once."""
+        """Return `cross_dot` as a function of `X_new`, with the work on X done once.
+
+        Parameters
+        ----------
+        coef : ndarray of shape (m,) or (m, k)
+            The coefficient of each training row.
+        """
         return Expansion(self._formula, coef, self._support(coef), keep=True)
 
     def _panel_share(self, order: IntArray, coef: FloatArray, panel: slice) -> FloatArray:

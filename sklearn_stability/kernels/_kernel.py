@@ -26,9 +26,13 @@ class Kernel:
     params : mapping, optional
         Keyword arguments for a callable.
     row_wise : bool, default=False
-        Whether a callable takes two rows, as in `KernelRidge`, or two matrices, as in `SVR`.
+        Whether a callable takes two rows and returns a number, rather than two matrices.
     offset : float, default=0.0
         Added to every entry. An offset of 1 is a penalised intercept.
+
+    See Also
+    --------
+    Gram : A kernel bound to training rows.
 
     Examples
     --------

@@ -13,7 +13,12 @@ _MAX_RECOMPUTED = 4e9
 
 
 class MemoryBudgetError(MemoryError, ValueError):
-    """No route fits in the memory budget. Raised before the memory is allocated."""
+    """No route fits in the memory budget. Raised before the memory is allocated.
+
+    See Also
+    --------
+    Resources : What a fit may use.
+    """
 
 
 @stored
@@ -29,6 +34,10 @@ class Resources:
         joblib workers for the row chunks of a Nyström ridge fit.
     verbose : bool, default=False
         Whether to show progress on stderr.
+
+    See Also
+    --------
+    MemoryBudgetError : No route fits in the memory budget.
 
     Examples
     --------
@@ -50,7 +59,15 @@ class Resources:
         return float(min(self.memory_budget or DEFAULT_MEMORY_BUDGET, 2.0**40)) * _FLOATS_PER_MIB
 
     def require(self, floats: float, job: str) -> None:
-        """Raise `MemoryBudgetError` unless `floats` values fit in the budget."""
+        """Raise `MemoryBudgetError` unless `floats` values fit in the budget.
+
+        Parameters
+        ----------
+        floats : float
+            The number of float64 values that are needed.
+        job : str
+            What they are needed for, for the error message.
+        """
         if floats > self.floats:
             raise MemoryBudgetError(
                 f"{job} needs about {floats / _FLOATS_PER_MIB:,.1f} MiB, but memory_budget is "
@@ -59,5 +76,11 @@ class Resources:
             )
 
     def require_exact(self, n_rows: int) -> None:
-        """Refuse an exact fit that would spend hours recomputing what the budget cannot hold."""
+        """Refuse an exact fit that would spend hours recomputing what the budget cannot hold.
+
+        Parameters
+        ----------
+        n_rows : int
+            The number of training rows.
+        """
         self.require(n_rows**2 / 2 - _MAX_RECOMPUTED, f"A timely exact fit of {n_rows:,} rows")

@@ -30,18 +30,27 @@ def solve_ridge(
     Parameters
     ----------
     gram : Gram
+        The kernel, bound to the m training rows.
     y : ndarray of shape (m,) or (m, k)
+        The targets, with a column for each of k outputs.
     alpha : float or ndarray of shape (k,)
-        At least 0, as in `KernelRidge`.
+        The regularisation strength, at least 0. A scalar, or one value per output.
     weights : ndarray of shape (m,), optional
         Non-negative. A row of weight zero counts as absent.
     n_components : int, optional
         Restrict h to the span of at most this many rows.
     resources : Resources, optional
+        The memory and the workers that the solver may use.
 
     Returns
     -------
     Solution
+
+    See Also
+    --------
+    solve_ridge_path : Solve ridge regression for several penalties, sharing the kernel and its
+        factorisation.
+    solve_svr : Minimise C·Σ w·max(|y − h(x)| − epsilon, 0) + ½‖h‖².
 
     Examples
     --------
@@ -68,15 +77,28 @@ def solve_ridge_path(
 
     Parameters
     ----------
-    gram, y, weights, n_components, resources
-        As in `solve_ridge`.
+    gram : Gram
+        The kernel, bound to the m training rows.
+    y : ndarray of shape (m,) or (m, k)
+        The targets, with a column for each of k outputs.
     alphas : sequence
         Values of its `alpha`.
+    weights : ndarray of shape (m,), optional
+        Non-negative. A row of weight zero counts as absent.
+    n_components : int, optional
+        Restrict h to the span of at most this many rows.
+    resources : Resources, optional
+        The memory and the workers that the solver may use.
 
     Returns
     -------
     list of Solution
         In the order of `alphas`.
+
+    See Also
+    --------
+    solve_ridge : Minimise Σ w·(y − h(x))² + alpha·‖h‖².
+    solve_svr : Minimise C·Σ w·max(|y − h(x)| − epsilon, 0) + ½‖h‖².
 
     Examples
     --------

@@ -26,6 +26,13 @@ class Solution:
         The algorithm that was chosen.
     singular : bool
         Whether the problem proved singular or indefinite, so that a fallback was used.
+
+    See Also
+    --------
+    solve_ridge : Minimise Σ w·(y − h(x))² + alpha·‖h‖².
+    solve_ridge_path : Solve ridge regression for several penalties, sharing the kernel and its
+        factorisation.
+    solve_svr : Minimise C·Σ w·max(|y − h(x)| − epsilon, 0) + ½‖h‖².
     """
 
     coef: FloatArray

@@ -35,9 +35,11 @@ def solve_svr(
     Parameters
     ----------
     gram : Gram
+        The kernel, bound to the m training rows.
     y : ndarray of shape (m,)
+        The target of each row.
     C : float
-        Positive, as in `SVR`.
+        The weight of the training cost, above 0. It is the inverse of the regularisation strength.
     epsilon : float
         At least 0.
     weights : ndarray of shape (m,), optional
@@ -54,10 +56,15 @@ def solve_svr(
     shrinking : bool, default=True
         Whether to set settled rows aside between checks of all rows.
     resources : Resources, optional
+        The memory and the workers that the solver may use.
 
     Returns
     -------
     Solution
+
+    See Also
+    --------
+    solve_hinge : Minimise C·Σ w·max(1 − sign·h(x), 0) + ½‖h‖².
 
     Examples
     --------
@@ -90,15 +97,36 @@ def solve_hinge(
 
     Parameters
     ----------
-    gram, C, weights, tol, max_iter, warm_start, n_components, shrinking, resources
-        As in `solve_svr`.
+    gram : Gram
+        The kernel, bound to the m training rows.
     signs : ndarray of shape (m,)
         The labels, each −1 or 1.
+    C : float
+        The weight of the training cost, above 0. It is the inverse of the regularisation strength.
+    weights : ndarray of shape (m,), optional
+        Non-negative. A row of weight zero counts as absent.
+    tol : float, default=1e-4
+        Stop when the float64 duality gap is at most this share of the objective.
+    max_iter : int, optional
+        The most working sets (Newton steps, for a Nyström model). None is a limit that bounds the
+        time on badly scaled problems.
+    warm_start : ndarray of shape (m,), optional
+        The coefficients of a similar problem.
+    n_components : int, optional
+        Restrict h to the span of at most this many rows.
+    shrinking : bool, default=True
+        Whether to set settled rows aside between checks of all rows.
+    resources : Resources, optional
+        The memory and the workers that the solver may use.
 
     Returns
     -------
     Solution
         Its coefficients include the signs.
+
+    See Also
+    --------
+    solve_svr : Minimise C·Σ w·max(|y − h(x)| − epsilon, 0) + ½‖h‖².
 
     Examples
     --------

@@ -14,7 +14,13 @@ from sklearn_stability.timeseries._times import Times
 
 
 class IncompleteWindowWarning(UserWarning):
-    """`make_lagged` dropped rows whose target or lags fell on a hole or a missing value."""
+    """`make_lagged` dropped rows whose target or lags fell on a hole or a missing value.
+
+    See Also
+    --------
+    make_lagged : Build the rows of a forecasting problem from one time series, or from a table of
+        several.
+    """
 
 
 @stored
