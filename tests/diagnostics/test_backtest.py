@@ -78,7 +78,7 @@ def test_the_standard_error_is_that_of_repeated_flips():
 
 def test_vacuous_and_indicative_bounds_are_owned_up_to():
     text = str(backtest(CertifiedRegressor(Ridge()), X, Y, 0.05, MDependent(100), cv=2))
-    assert "At 2 the bound was vacuous" in text and "indicative" in text
+    assert "At 2 of them the bound was vacuous" in text and "indicative" in text
 
 
 def test_windows_by_the_clock_the_horizon_and_the_training_size():
