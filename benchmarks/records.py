@@ -7,7 +7,6 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from tightness import RIDGE
 
 from sklearn_stability import Monitor, TrackRecord, walk_forward
-from sklearn_stability.bounds import window_limits
 
 
 def load_eia(folder):
@@ -100,19 +99,8 @@ def ridge(folder):
         )
 
 
-def drift(_):
-    shares = []
-    for seed in range(200):
-        scores = np.linspace(1, 3, 200) * np.random.default_rng(seed).lognormal(0, 0.05, 200)
-        found = window_limits(scores, 0.1)
-        limits = np.array([found.limits, found.order_statistics])[:, 19:-1]
-        shares.append(np.mean(scores[19:] > limits, axis=1))
-    (mean, plain), worst = np.mean(shares, axis=0), np.max(shares, axis=0)[0]
-    print(f"breached: {mean:.1%} on average and {worst:.1%} at worst; without the debt {plain:.1%}")
-
-
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (eia, ridge, drift, monitor)}
+    studies = {study.__name__: study for study in (eia, ridge, monitor)}
     arguments = parser(__doc__)
     arguments.add_argument("study", choices=studies)
     options = arguments.parse_args()

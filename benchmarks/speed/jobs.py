@@ -30,10 +30,13 @@ def resident(field):
 
 
 def measure(call, repeats=5):
-    """Return the result, the best time of up to `repeats` calls, and the first one's memory."""
+    """Return the result, the best time of up to `repeats` calls, and the first one's memory.
+
+    A first call also loads code and touches fresh memory, so only a very long one is not repeated.
+    """
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, times, peak = resident("VmRSS"), [], None
-    while len(times) < repeats and sum(times) < 3:
+    while len(times) < repeats and sum(times) < (20 if len(times) == 1 else 3):
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)

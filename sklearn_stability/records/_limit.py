@@ -32,6 +32,8 @@ class ErrorLimit(Answer):
         The window's first time, and the first time after it.
     has_begun : bool
         Whether some errors of that window are already known. The limit is for the whole window.
+    error_so_far : float or None
+        The error in the part of that window that is already observed, if there is one.
     history : dict of ndarray
         For each past window, its "start", its "error", its "limit" (NaN before the first), and
         whether it was a "breach". It can be passed to a dataframe's constructor.
@@ -77,7 +79,7 @@ class ErrorLimit(Answer):
     window: str
     dependence: int
     n_unscored: int
-    has_begun: bool
+    error_so_far: float | None
     #: For advice: how many results share the caller's delta, and a window that would do, in steps.
     n_results: int
     shorter_window: int | None
@@ -100,6 +102,10 @@ class ErrorLimit(Answer):
     @property
     def value(self) -> float:
         return math.inf if np.isnan(self._limits[-1]) else float(self._limits[-1])
+
+    @property
+    def has_begun(self) -> bool:
+        return self.error_so_far is not None
 
     @property
     def start(self) -> Any:
@@ -143,7 +149,10 @@ class ErrorLimit(Answer):
                 f"No finite limit can be given for {self.forecast!r} {span}, because {cause} "
                 f"({past})."
             )
-        span += ", counting the part that is already observed," * self.has_begun
+        if self.error_so_far is not None:
+            span += (
+                f", counting the part that is already observed ({self.error_so_far:.4g} so far),"
+            )
         return (
             f"With {format_confidence(self.delta)} confidence, the {self.loss_label} of "
             f"{self.forecast!r} {span} will be at most {format_bound(self.value)}"

@@ -132,6 +132,9 @@ def measure_limit(
     start = (grid.n_scored + grid.n_unscored) * grid.stride
     edges = np.append(np.arange(grid.n_scored) * grid.stride, [start, start + grid.length])
     ticks = calendar.times_at(edges, places, times) if n_steps else times[0] + edges
+    so_far, begun = None, (positions >= start) & (positions < start + grid.length)
+    if known[begun].any():
+        so_far = float(loss.summarise(sums.totals["loss"][begun].sum() / known[begun].sum()))
     can_count = calendar.kind != "irregular" or not isinstance(memory, str)
     lacking = can_count and not grid.suffice(labels["delta"])
     labels["assumptions"] = (_declared(memory), *labels["assumptions"])
@@ -140,7 +143,7 @@ def measure_limit(
         window=_name(window),
         dependence=grid.dependence,
         n_unscored=grid.n_unscored,
-        has_begun=bool(known[positions >= start].any()),
+        error_so_far=so_far,
         shorter_window=in_steps.longest_that_suffices(labels["delta"]) if lacking else None,
         starts=ticks[:-1],
         end_tick=float(ticks[-1]),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.stats import binom
 
 from sklearn_stability._utils import format_bound, format_confidence, format_lower_bound
 from sklearn_stability.bounds import windows_needed
@@ -49,7 +50,9 @@ def record_answers(report: RecordContent) -> dict[str, Answer]:
     if report.gains:
         answers["gain"] = _gain(report)
     if report.error_limit is not None:
-        answers["error_limit"] = _error_limit(report, report.error_limit)
+        findings = bound.checks.findings if bound else ()
+        drifts = any(item.check == "drift" and item.verdict == "refuted" for item in findings)
+        answers["error_limit"] = _error_limit(report, report.error_limit, drifts)
     if report.monitoring is not None:
         answers["monitor"] = _monitor(report)
     return answers
@@ -82,7 +85,7 @@ def _gain(report: RecordContent) -> Answer:
     text = f"Over the period observed, {quoted(report.forecast)} {', and '.join(clauses)}."
     warnings = [
         f"Its observed error was {'higher' if gain.observed < 0 else 'no lower'} than that of "
-        f"{quoted(gain.baseline)}."
+        f"{quoted(gain.baseline)}{', by more than luck explains' * (gain.interval[1] < 0)}."
         if gain.observed <= 0
         else f"Its observed error was lower than that of {quoted(gain.baseline)}, but that could "
         "be luck. A longer record may settle it."
@@ -109,7 +112,7 @@ def _gain(report: RecordContent) -> Answer:
     return Answer(title_of("gain"), verdict, tone, headline, text, rests, warnings)
 
 
-def _error_limit(report: RecordContent, limit: ErrorLimit) -> Answer:
+def _error_limit(report: RecordContent, limit: ErrorLimit, drifts: bool) -> Answer:
     window, n_scored = duration_in_words(limit.window), len(limit.scores)
     needed = windows_needed(limit.delta, limit.dependence, limit.n_unscored)
     if n_scored < needed:
@@ -125,7 +128,9 @@ def _error_limit(report: RecordContent, limit: ErrorLimit) -> Answer:
     first, *others = _conditions(limit.assumptions)
     rests = " ".join([f"{spell_durations(first)} This was not tested.", *others])
     warnings = []
-    if limit.n_breaches > limit.delta * limit.n_windows:
+    # A count within chance of the share aimed for is no cause for doubt.
+    too_many = binom.sf(limit.n_breaches - 1, limit.n_windows, limit.delta) < 0.05
+    if too_many:
         warnings.append(f"That is more than the {100 * limit.delta:g}% of breaches aimed for.")
     past = "This is the first such limit."
     if limit.n_windows:
@@ -158,7 +163,14 @@ def _error_limit(report: RecordContent, limit: ErrorLimit) -> Answer:
     monitor, tone = report.monitor, "plain"
     if monitor is not None and monitor.alarm:
         warnings.append("The alarm in question 4 suggests a change, which would void this promise.")
-    if len(warnings) > 1 or limit.n_breaches > limit.delta * limit.n_windows:
+    if limit.error_so_far is not None and limit.error_so_far > limit.value:
+        warnings.append(
+            f"The part that is already observed has an error of {limit.error_so_far:.4g}, which is "
+            "above this limit."
+        )
+    if drifts:
+        warnings.append("The tests for question 1 found drift, which would void this promise.")
+    if len(warnings) > 1 or too_many:
         tone = "doubt"
     headline = f"At most {format_bound(limit.value)}, for a window of {window}."
     return Answer(title, "limit given", tone, headline, text, rests, warnings)

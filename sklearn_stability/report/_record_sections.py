@@ -184,10 +184,13 @@ def _limits(report: RecordContent, limit: ErrorLimit) -> list[Block]:
     text = (
         f"Each window of {duration_in_words(limit.window)} was given a limit from earlier windows "
         f"alone. The error broke its limit in {limit.n_breaches:,} of "
-        f"{counted(limit.n_windows, 'window')}, and the aim is at most {100 * limit.delta:g}%. "
-        "Limits rise after breaches, so whatever the errors do, there can be no more than "
-        f"{most:,} breaches in that many windows."
+        f"{counted(limit.n_windows, 'window')}, and the aim is at most {100 * limit.delta:g}%."
     )
+    if most < limit.n_windows:
+        text += (
+            " Limits rise after breaches, so whatever the errors do, there can be no more than "
+            f"{most:,} breaches in that many windows."
+        )
     if limit.n_infinite:
         text += f" No finite limit could be given for {counted(limit.n_infinite, 'window')}."
     blocks: list[Block] = [

@@ -110,6 +110,8 @@ def split_claim(certificate: Certificate, step: str | None) -> tuple[str, str]:
     if forecast := certificate.parameters.get("forecast"):
         claim = claim.replace(repr(forecast), quoted(forecast))
     conditions = [law, rate_in_words(certificate, step), *map(without_code, provisos)]
+    if any(a.name == "target_range" and a.standing == "declared" for a in certificate.assumptions):
+        conditions.append("the target always stays within its declared range")
     return sentence(claim), " ".join(map(sentence, conditions))
 
 

@@ -51,6 +51,7 @@ def leave_out_ridge(
         product = coef @ system
         kept = np.abs(rows[:, np.newaxis] - np.arange(m)) > gap
         gaps = np.square(product - y).sum(axis=1, where=kept) / m
+        gaps = np.maximum(gaps, np.finfo(np.float64).tiny)  # the squares may have underflowed
         outputs = product[np.arange(len(rows)), rows]
         parts.append(HeldOut(outputs, float(gaps.max()), float((np.abs(coef) @ roots).max())))
     return _join(parts)
@@ -119,9 +120,9 @@ def _roots(gram: Gram) -> FloatArray:
 
 
 def _join(parts: list[HeldOut]) -> HeldOut:
-    # NumPy's max, unlike Python's, keeps a NaN.
+    # An unknown gap must count as infinite, since a later max could drop a NaN.
+    largest = np.max([(part.duality_gap, part.largest_mass) for part in parts], axis=0)
     return HeldOut(
         np.concatenate([part.outputs for part in parts]),
-        float(np.max([part.duality_gap for part in parts])),
-        float(np.max([part.largest_mass for part in parts])),
+        *np.where(np.isnan(largest), np.inf, largest).tolist(),
     )

@@ -28,6 +28,7 @@ _MANY_PENALTIES = 8
 _STREAMED_WORK = 4e11
 #: Of alpha over the trace. Below it, rounding decides how repeated rows share their coefficient.
 _LEAST_MERGED_PENALTY = 1e-12
+_TINY = np.finfo(np.float64).tiny
 
 
 def exact_ridge(
@@ -36,7 +37,10 @@ def exact_ridge(
     """Return a solution for each row of `penalties`, which has a column for each output."""
     m = gram.n_rows
     resources.require(m * (_VECTORS * penalties.size + min(m, 32)), f"An exact fit of {m:,} rows")
-    system = _System(gram, y, penalties, weights, resources)
+    # Squares of tiny targets or weights would underflow, and pass for convergence.
+    units, weight_unit = _unit(np.abs(y).max(axis=0)), _unit(weights.max())
+    weights, penalties = weights / weight_unit, penalties / weight_unit
+    system = _System(gram, y / units, penalties, weights, resources)
     repeats = Repeats.of(gram)
     if repeats and penalties.min() > _LEAST_MERGED_PENALTY * (weights @ np.abs(gram.diagonal())):
         system.solve_merged(repeats)
@@ -45,9 +49,9 @@ def exact_ridge(
     gaps = np.square(system.residual(np.arange(penalties.size))).sum(axis=0) / weights.sum()
     return [
         Solution(
-            coef=system.coef[:, span].copy(),
-            fitted=system.fitted[:, span].copy(),
-            duality_gap=gaps[span],
+            coef=system.coef[:, span] * units,
+            fitted=system.fitted[:, span] * units,
+            duality_gap=np.maximum(gaps[span] * units * units, _TINY * (gaps[span] > 0)),
             n_iter=max(int(system.steps[span].max()), 1),
             converged=bool(system.converged[span].all()),
             route=max(system.routes[span], key=_ROUTES.index),
@@ -55,6 +59,11 @@ def exact_ridge(
         )
         for span in spans(penalties.size, y.shape[1])
     ]
+
+
+def _unit(sizes: FloatArray) -> FloatArray:
+    """Return a power of two near each size that is tiny, and 1 for any other."""
+    return np.where(sizes < 1e-30, np.ldexp(1.0, np.frexp(sizes)[1]), 1.0)
 
 
 class _System:

@@ -271,3 +271,14 @@ def test_users_names_stay_text():
 def test_bad_arguments(options, message):
     with pytest.raises(ValueError, match=message):
         single(noise()).report(**{"forecast": "zero"} | options)
+
+
+def test_bad_news_in_the_record_is_said_beside_the_answers():
+    errors = np.random.default_rng(0).uniform(1, 2, 305)
+    errors[300:] = 9
+    forecasts = {"model": errors, "old": errors / 10}
+    record = TrackRecord.from_arrays(np.zeros(305), forecasts, horizon=1)
+    report = record.report("model", over="old", window=10)
+    assert report.error_limit.error_so_far == 9
+    assert "an error of 9, which is above this limit" in report.to_markdown()
+    assert "by more than luck explains" in report.to_markdown()

@@ -133,3 +133,12 @@ def test_a_rough_preconditioner_costs_no_accuracy(alphas, size):
     residual = (scale[:, None] * rbf_kernel(X, gamma=0.2) * scale) @ z + alphas * z - y[:, None]
     assert np.linalg.norm(residual, axis=0).max() < 1e-8 * np.linalg.norm(y)
     assert steps.max() <= 8
+
+
+@pytest.mark.parametrize(("scale", "weight"), [(1e-170, 1.0), (1e-20, 1e-290)])
+def test_tiny_targets_and_weights_do_not_pass_for_a_solved_problem(scale, weight):
+    X = np.random.default_rng(0).normal(size=(3000, 2))
+    y, gram = np.sin(X[:, 0]), Gram(Kernel("rbf", 0.5), X)
+    tiny = solve_ridge(gram, y * scale, weight, weights=np.full(3000, weight))
+    np.testing.assert_allclose(tiny.fitted / scale, solve_ridge(gram, y, 1.0).fitted, atol=1e-7)
+    assert np.all(tiny.duality_gap > 0)
