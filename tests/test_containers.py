@@ -77,6 +77,8 @@ def test_same_result_and_the_caller_s_data_is_untouched(rows, kind, container):
     held = [hold(values) for hold, values in zip(CONTAINERS[container], (X, y), strict=True)]
     model = clone(KINDS[kind])
     wrapped = hasattr(model, "estimator")
+    if kind == "svr":  # rounding can lead the solver to another point within its tolerance
+        model.set_params(tol=1e-12)
     if wrapped and sparse.issparse(held[0]):  # scikit-learn's own take another solver when sparse
         inner = CertifiedSVC if kind == "classifier" else CertifiedKernelRidge
         model.set_params(estimator=inner(kernel="rbf", gamma=1.0))

@@ -42,7 +42,9 @@ def test_a_model_predicts_certifies_and_refits(folder, kind):
         assert model.mistake_bound() == pytest.approx(expected[kind]["bound"], rel=0.02)
     else:
         bound = model.certificate(0.05, MDependent(1)).value
-        assert bound == pytest.approx(expected[kind]["bound"], rel=1e-4)
+        # From format 2 on, references are fitted after loading, and only to the solver's tolerance.
+        accuracy = 1e-4 if folder.name == "v1" else 2e-3
+        assert bound == pytest.approx(expected[kind]["bound"], rel=accuracy)
     refitted = clone(model).fit(X, (y > np.median(y)).astype(int) if is_classifier(model) else y)
     np.testing.assert_allclose(refitted.predict(X), expected[kind]["predictions"], atol=0.01)
 

@@ -88,8 +88,8 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
     lam_ : float, or ndarray of shape (n_targets,) if they differ
         The regularisation strength λ, whether it was given directly or not.
     beta_hat_, loss_bound_ : float
-        The stability coefficient β̂ and the largest loss M, for the squared error. β̂ is infinite
-        if the fit is not known to be stable.
+        The stability coefficient β̂ and the largest loss M, for the squared error and with the
+        centre held at `center_`. β̂ is infinite if the fit is not known to be stable.
     empirical_risk_ : float
         The unweighted mean squared training error.
     duality_gap_ : float

@@ -110,8 +110,8 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
     lam_ : float
         The regularisation strength λ, whether it was given directly or through `C`.
     beta_hat_ : float
-        The stability coefficient β̂ for the absolute error. It is infinite if the fit is not known
-        to be stable.
+        The stability coefficient β̂ for the absolute error, with the centre held at `center_`. It is
+        infinite if the fit is not known to be stable.
     loss_bound_ : float
         The largest possible absolute error, M.
     empirical_risk_ : float

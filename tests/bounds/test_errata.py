@@ -37,8 +37,8 @@ def test_1_svr_constant_is_for_removal():
     assert printed("svr", 1, 100).beta_hat == 0.005
     assert uncentred("svr", AbsoluteError(), 1, 100).beta_hat == 0.01
 
-    # This range is centred on 0, so that the estimator solves the same problem.
-    model = CertifiedSVR(intercept="none", y_range=(-1, 1), **CONSTANT_KERNEL_SVR)
+    # With the centre at 0, the estimator solves the same problem.
+    model = CertifiedSVR(intercept="none", center=0, y_range=(-1, 1), **CONSTANT_KERNEL_SVR)
     assert [at_zero(model, y) for y in (ones, changed)] == pytest.approx(h)
     assert model.beta_hat_ == 0.01
 
@@ -114,7 +114,7 @@ def test_5_a_free_intercept_is_not_stable():
 
 def test_6_kappa_squared_must_bound_the_kernel():
     X, model = np.full((100, 1), 0.5), CertifiedSVR(kernel="linear", intercept="none")
-    model.set_params(x_norm_max=0.5, y_range=(-1, 1), **CONSTANT_KERNEL_SVR)
+    model.set_params(x_norm_max=0.5, center=0, y_range=(-1, 1), **CONSTANT_KERNEL_SVR)
     h = [model.fit(X, y).predict(X[:1])[0] for y in (np.ones(100), np.r_[0, np.ones(99)])]
     assert h[0] - h[1] == pytest.approx(model.beta_hat_)
     assert 2 * printed("svr", 1, 100, kappa=0.25).beta_hat == pytest.approx((h[0] - h[1]) / 4)
