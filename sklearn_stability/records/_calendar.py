@@ -90,11 +90,12 @@ class Calendar:
         start, count = times[before], (wanted - places[before]).astype(np.int64)
         if self.kind == "months":
             days, all_days = _days(start), _days(times)
-            months = days.astype("M8[M]") + count * round(self.step / _MONTH)
+            one_day, one_month = np.timedelta64(1, "D"), np.timedelta64(1, "M")
+            months = days.astype("M8[M]") + count * round(self.step / _MONTH) * one_month
             day_of_month = (all_days - all_days.astype("M8[M]")).max()
-            if np.all((all_days + 1).astype("M8[M]") > all_days.astype("M8[M]")):
+            if np.all((all_days + one_day).astype("M8[M]") > all_days.astype("M8[M]")):
                 day_of_month = np.timedelta64(30, "D")
-            later = np.minimum(months + day_of_month, (months + 1).astype("M8[D]") - 1)
+            later = np.minimum(months + day_of_month, months + one_month - one_day)
             return np.where(count > 0, start + (later - days).astype(np.int64) * _DAY, start)
         if self.kind == "weekdays":
             days, slot = _days(start + self.shift), (self._weekday_places(start) - 1) % self.per_day

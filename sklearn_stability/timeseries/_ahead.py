@@ -14,7 +14,7 @@ from sklearn_stability.timeseries._layout import Layout
 from sklearn_stability.timeseries._steps import Step
 from sklearn_stability.timeseries._times import Times, as_times, zone_of
 
-_ONE_DAY = np.timedelta64(1, "D")
+_ONE_DAY, _ONE_MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 
 
 def times_ahead(layout: Layout, cells: IntArray, count: int) -> Times | None:
@@ -44,7 +44,8 @@ def _continued(layout: Layout, cells: IntArray, times: Times, count: int) -> Tim
         size = count * step.size
         return np.asarray(times + (times.dtype.type(size) if isinstance(size, int) else size))
     if step.unit == "ns":
-        ahead = np.asarray(times + np.int64(count * int(step.size) // nanoseconds_per_tick(times)))
+        ticks = count * int(step.size) // nanoseconds_per_tick(times)
+        ahead = np.asarray(times + np.timedelta64(ticks, np.datetime_data(times.dtype)))
         if step.size % DAY or times.dtype.kind == "m":
             return ahead
     walls, sample = layout.walls_at(cells)
@@ -72,7 +73,7 @@ def _on_the_wall(walls: Times, sample: Times, step: Step, count: int) -> Times:
         return as_times(later, "times")[places]
     days, count = walls.astype("M8[D]"), count * int(step.size)
     if step.unit == "ns":
-        dates = days + count // DAY
+        dates = days + count // DAY * _ONE_DAY
     elif step.unit == "B":
         dates = np.busday_offset(days, count)
     else:
@@ -89,15 +90,15 @@ def _months_later(days: Times, sample: Times, count: int) -> Times:
         lambda month: np.busday_offset(_day_of(month, 30 * _ONE_DAY), 0, roll="backward"),
         lambda month: np.busday_offset(month.astype("M8[D]"), 0, roll="forward"),
     ]
-    later = _day_of(months + count, days - months)
+    later = _day_of(months + count * _ONE_MONTH, days - months)
     for rule in reversed(rules):
         if np.array_equal(rule(sample_months), sample):
-            later = np.where(rule(months) == days, rule(months + count), later)
+            later = np.where(rule(months) == days, rule(months + count * _ONE_MONTH), later)
     return later
 
 
 def _day_of(months: Times, offset: Any) -> Times:
-    return np.asarray(np.minimum(months + offset, (months + 1).astype("M8[D]") - 1))
+    return np.asarray(np.minimum(months + offset, months + _ONE_MONTH - _ONE_DAY))
 
 
 def _offsets(times: Times, zone: Any) -> Times:

@@ -13,7 +13,16 @@ from sklearn_stability.timeseries._labels import doubt_about_index, index_levels
 from sklearn_stability.timeseries._order import time_index
 from sklearn_stability.timeseries._times import Times, as_times, holds_times, is_missing
 
-_CALENDAR_FIELDS = ("year", "quarter", "month", "day", "dayofweek", "dayofyear", "hour", "minute")
+_CALENDAR_FIELDS = (
+    "year",
+    "quarter",
+    "month",
+    "day",
+    "day_of_week",
+    "day_of_year",
+    "hour",
+    "minute",
+)
 
 
 def number_ids(ids: Any, n_rows: int) -> tuple[IntArray, Any]:

@@ -217,7 +217,7 @@ def test_the_remedies_for_a_hidden_model_or_table_work():
     later = certificate_of(wrap(frozen, Ridge()), LAGS[110:], TARGET[110:])
     assert (later.status, "no frozen part" in later.claim) == ("certified", True)
     assert certificate_of(wrap(StandardScaler(), Ridge())).status == "certified"
-    joined = LAGS.assign(weekday=LAGS.index.weekday)
+    joined = LAGS.assign(weekday=LAGS.index.day_of_week)
     assert certificate_of(wrap(Ridge()), joined).status == "certified"
 
 

@@ -15,7 +15,7 @@ CLOCKS = {
     "local days": (pd.date_range("2024-01-01", periods=300, tz="Europe/Berlin"), "7D", 7),
     "weeks of weekdays": (pd.bdate_range("2024-01-01", periods=300), "7D", 5),
     "weekdays": (pd.bdate_range("2024-01-01", periods=300), "1D", 1),
-    "office hours": (HOURS[(HOURS.dayofweek < 5) & HOURS.hour.isin(range(9, 13))][:300], "1D", 4),
+    "office hours": (HOURS[(HOURS.day_of_week < 5) & HOURS.hour.isin(range(9, 13))][:300], "1D", 4),
     "months": (pd.date_range("2000-01-01", periods=300, freq="MS"), "90D", 3),
     "month ends": (
         pd.date_range("2000-01-01", periods=300, freq=pd.offsets.MonthEnd()),

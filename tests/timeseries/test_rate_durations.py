@@ -106,7 +106,7 @@ def test_a_period_that_is_no_fixed_number_of_steps_is_refused(name, duration):
 def test_phases_follow_the_calendar_across_holes():
     times = CALENDARS["business days"].delete([7, 100, 101])
     phases = phases_of(5, Clock.read(len(times), times), len(times))
-    assert phases.tolist() == times.dayofweek.tolist()
+    assert phases.tolist() == times.day_of_week.tolist()
 
 
 @pytest.mark.parametrize("splitter", [GapKFold, GapTimeSeriesSplit])
