@@ -14,6 +14,8 @@ from sklearn_stability.records._naive import Lookback
 STEP, TIME, SERIES = KEYS = "_step", "_time", "_series"
 #: How a column is read: as ticks, as a float with null for NaN, as an id, or as text.
 DATES, NUMBERS, IDS, WORDS = "dates", "numbers", "ids", "words"
+#: NumPy finds a repeated hash several times faster than DuckDB, but cannot spill to disk.
+_MOST_FETCHED = 50_000_000
 #: For each new column, the column that it is read from, and how.
 Sources = Mapping[str, tuple[str, str]]
 
@@ -29,7 +31,7 @@ class Engine:
         """Return a small table that can be joined to the frame `beside`, which has rows."""
         raise NotImplementedError
 
-    def may_repeat(self, frame: Any) -> bool:
+    def may_repeat(self, frame: Any, n_rows: int) -> bool:
         """Whether two rows' keys have one hash. If not, no keys repeat."""
         raise NotImplementedError
 
@@ -83,15 +85,13 @@ class _Polars(Engine):
         lists = {name: v.tolist() if v.dtype == object else v for name, v in columns.items()}
         return nw.from_native(get_polars().LazyFrame(lists, nan_to_null=True))
 
-    def may_repeat(self, frame: Any) -> bool:
+    def may_repeat(self, frame: Any, n_rows: int) -> bool:
         pl = get_polars()
         # Adding 0 gives −0 the hash of 0.
         hashes = (
             (pl.col(STEP) + 0.0).hash(1) ^ (pl.col(TIME) + 0.0).hash(2) ^ pl.col(SERIES).hash(3)
         )
-        in_order = frame.to_native().select(hashes.sort().alias("_hash"))
-        repeats = in_order.select((pl.col("_hash") == pl.col("_hash").shift()).any())
-        return bool(repeats.collect().item())
+        return _has_repeats(frame.to_native().select(hashes).collect().to_series().to_numpy())
 
 
 class _DuckDB(Engine):
@@ -119,9 +119,11 @@ class _DuckDB(Engine):
         kinds = {name: NUMBERS if v.dtype.kind == "f" else IDS for name, v in columns.items()}
         return self.read(table, {name: (name, kind) for name, kind in kinds.items()})
 
-    def may_repeat(self, frame: Any) -> bool:
-        repeats = f"count(DISTINCT hash({', '.join(KEYS)})) < count(*)"
-        return bool(frame.to_native().aggregate(repeats).fetchall()[0][0])
+    def may_repeat(self, frame: Any, n_rows: int) -> bool:
+        hashes = frame.to_native().project(f"hash({', '.join(KEYS)}) AS _hash")
+        if n_rows <= _MOST_FETCHED:
+            return _has_repeats(hashes.fetchnumpy()["_hash"])
+        return bool(hashes.aggregate("count(DISTINCT _hash) < count(*)").fetchall()[0][0])
 
 
 class _Dask(Engine):
@@ -134,7 +136,7 @@ class _Dask(Engine):
         table = get_pandas().DataFrame(columns).infer_objects()
         return nw.from_native(get_dask_dataframe().from_pandas(table, npartitions=1))
 
-    def may_repeat(self, frame: Any) -> bool:
+    def may_repeat(self, frame: Any, n_rows: int) -> bool:
         dask = importlib.import_module("dask")
         parts = frame.to_native()[list(KEYS)].to_delayed()
         n_buckets = min(len(parts), 32)
@@ -208,7 +210,8 @@ def _hashes(part: Any, n_buckets: int) -> list[NDArray[np.uint64]]:
 
 
 def _has_repeats(*parts: NDArray[np.uint64]) -> bool:
-    hashes = np.sort(np.concatenate(parts))
+    hashes = np.concatenate(parts)
+    hashes.sort()
     return bool(np.any(hashes[1:] == hashes[:-1]))
 
 

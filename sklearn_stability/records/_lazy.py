@@ -200,7 +200,8 @@ class LazyRows:
                     "it, or drop such rows."
                 )
         # Hashes can only raise a false alarm, which the keys themselves then settle.
-        if len(self._schedule.n_rows) and engine_of(self.frame).may_repeat(self.frame):
+        n_rows = int(self._schedule.n_rows.sum())
+        if n_rows and engine_of(self.frame).may_repeat(self.frame, n_rows):
             counted = self.frame.group_by(*KEYS).agg(nw.len().alias("_n"))
             if keys := _first_keys(counted.filter(nw.col("_n") > 1)):
                 raise repeated(layout, "Two rows", *keys)

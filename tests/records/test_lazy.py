@@ -39,7 +39,7 @@ def log():
         [(name, day + h * DAY, day) for name in "ab" for day in days for h in (1, 2)],
         columns=["unique_id", "ds", "cutoff"],
     )
-    table["y"] = np.sin(table.ds.dt.dayofyear) + (table.unique_id == "a")
+    table["y"] = np.sin(table.ds.dt.day_of_year) + (table.unique_id == "a")
     table["model"] = table.y + random.normal(0, 0.1, len(table))
     table["old one"] = table.y + random.normal(0, 1, len(table))
     table.loc[(table.ds.dt.day == 9) & (table.unique_id == "a"), "y"] = np.nan
@@ -136,6 +136,14 @@ def test_errors_name_the_keys(lazy, log, change, message):
         table.loc[len(log), name] = value
     with pytest.raises(ValueError, match=message):
         TrackRecord(lazy(table))
+
+
+def test_duckdb_checks_the_keys_itself_when_they_are_too_many_to_fetch(log, monkeypatch):
+    monkeypatch.setattr(_engines, "_MOST_FETCHED", 10)
+    with duckdb.connect() as connection:
+        assert TrackRecord(connection.from_df(log)).n_rows == len(log)
+        with pytest.raises(ValueError, match="same forecast"):
+            TrackRecord(connection.from_df(pd.concat([log, log.tail(1)])))
 
 
 def test_a_collision_of_hashes_is_no_repeated_key(log, monkeypatch):
