@@ -462,7 +462,7 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
     if in_time.period > 1:
         law = f"one process whose distribution repeats every {in_time.period:,} steps"
     if mixing.period > 1 and not clock:
-        proviso = "it was given in order with no row missing (no times came with it)"
+        proviso = "the series was given in order with no row missing (no times came with it)"
     statement = f"The {about}, past and future, come from {law}."
     if n_series > 1:
         statement = (

@@ -112,8 +112,8 @@ def _headline(bound: CheckedBound) -> tuple[str, str]:
 def comparison(bound: CheckedBound) -> list[Block]:
     """Set the bound beside the measured error, the baselines and the worst possible error."""
     certificate = bound.certificate
-    where = method_named(certificate.method).measured_on
-    measured = f"This model's {measured_label(certificate.parameters)}, measured on {where}"
+    method, loss = method_named(certificate.method), measured_label(certificate.parameters)
+    measured = f"The {loss} of {method.measured_of}, measured on {method.measured_on}"
     own = "Bound" if certificate.status == "certified" else "Indicative bound"
     amounts = {measured: certificate.empirical_risk, own: certificate.value, "Limit": bound.limit}
     amounts |= {sentence(name)[:-1]: error for name, error in bound.baselines.items()}

@@ -187,7 +187,8 @@ def _monitor(report: RecordContent) -> Answer:
     rests = (
         f"The limit was set without looking at these errors. {_NO_LOOK_AHEAD} The chance of a "
         f"false alarm is at most {100 * monitor.settings['alpha']:g}% for every "
-        f"{counted(monitor.settings['per'], 'round')} of forecasts."
+        f"{counted(monitor.settings['per'], 'round')} of forecasts. A round is all the forecasts "
+        "issued at one time."
     )
     level = f"above the limit of {report.limit:.10g}"
     warnings = [_LEAK] * bool(monitoring["may_leak"])

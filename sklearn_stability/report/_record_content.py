@@ -60,4 +60,5 @@ def checked_bound(report: RecordContent) -> CheckedBound | None:
         return bound
     errors = zip(report.data["names"][1:], report.data["overall"]["errors"][1:], strict=True)
     named = {f"{quoted(name)} in the record": error for name, error in errors}
-    return replace(bound, baselines={**bound.baselines, **named})
+    own = {f"{name} on the model's own data": error for name, error in bound.baselines.items()}
+    return replace(bound, baselines=own | named)

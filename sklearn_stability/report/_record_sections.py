@@ -222,7 +222,7 @@ def _monitoring(report: RecordContent, monitoring: Mapping[str, Any]) -> list[Bl
         f"The monitor gathers evidence that the expected error is above "
         f"{report.limit:.10g}. The evidence grows while errors are above that limit, and shrinks "
         f"while they are below it. An alarm is raised when it reaches {monitor.alarm_level:,.0f}, "
-        "and then stays raised."
+        f"and then stays raised. The evidence is now {format_amount(monitor.evidence)}."
     )
     if monitor.alarm:
         text += " The start of the trouble is an estimate, with no guarantee."

@@ -92,6 +92,7 @@ def without_code(clause: str) -> str:
     clause = re.sub(r"(step|transform) '([^']+)'(?: \([\w.]+\))?", r"\1 “\2”", clause)
     clause = re.sub(r"^K\(x, x\) ≤ κ² with κ = (\S+) at every x", _kernel_limit, clause)
     clause = re.sub(r"^its features", "the features", clause)
+    # Certificates from earlier releases say "it".
     return re.sub(r"^it was given", "the series was given", clause)
 
 

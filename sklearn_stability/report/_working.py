@@ -42,6 +42,8 @@ def working(certificate: Certificate) -> list[Block]:
             Heading(f"Formulas{which}"),
             Table(("Symbol", "Formula", "Value"), "wtn", steps, marked=[len(steps) - 1]),
         ]
+        if any(value is None for *_, value in derivation.steps):
+            blocks.append(Paragraph("A symbol with no value is only a shorthand for later lines."))
     mean = before_root(certificate)
     if factors != [1]:
         parts = [

@@ -21,7 +21,7 @@ TIME_ORDER = Assumption(
     "time_order",
     DECLARED,
     "The rows are in time order. Any times that reached the model were checked.",
-    proviso="it was given in time order",
+    proviso="the series was given in time order",
 )
 
 
@@ -105,7 +105,8 @@ class Method(ABC):
     about: ClassVar[str] = "rows"
     #: The theorem in a few sentences.
     statement: ClassVar[str]
-    #: Where the loss that the bound starts from was measured.
+    #: Whose loss the bound starts from, and where it was measured.
+    measured_of: ClassVar[str] = "this model"
     measured_on: ClassVar[str] = "the training rows"
     #: How it counts the candidates of a search, if not one by one.
     selection_note: ClassVar[str] = ""

@@ -48,7 +48,8 @@ class Transfer(Method):
         "loss. This model's expected loss can be higher only by as much as its predictions "
         "differ from theirs, which is bounded too."
     )
-    measured_on = "the reference models' test rows"
+    measured_of = "earlier fits of this model"
+    measured_on = "later rows that the fits never saw"
     remedies = {  # noqa: RUF012
         "transfer": f"{ROWS_OR_LAM} {FORWARD} has no such term.",
     }

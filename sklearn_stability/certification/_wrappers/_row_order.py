@@ -23,7 +23,7 @@ _UNCHECKED = Assumption(
     "time_order",
     DECLARED,
     "The rows are in time order. No times reached the model, so this could not be checked.",
-    proviso="it was given in time order (unchecked, as no times came with it)",
+    proviso="the series was given in time order (unchecked, as no times came with it)",
 )
 _NEWEST_FIRST = Assumption(
     "past_features",
