@@ -18,11 +18,19 @@ from sklearn_stability.kernels import Gram
 from sklearn_stability.solvers._triangle import Triangle, times
 
 #: Of the residual, relative to the targets.
-TOLERANCE = 1e-9
+TOLERANCE, ROUGH_TOLERANCE = 1e-9, 1e-4
 _PIVOTS_PER_ROUND = 128
 _TRIAL_STEPS = 8
 #: A float32 factor resolves the diagonal down to this share of its largest entry.
 _ROUGH_FLOOR = 3e-6
+
+
+def dwarfs_float32(diagonal: FloatArray, alphas: FloatArray) -> bool:
+    """Tell whether the penalties are far above the float32 rounding of a matrix."""
+    largest = diagonal.max()
+    return bool(
+        1e-9 < largest < 1e9 and _ROUGH_FLOOR * largest * len(diagonal) < alphas.min() < 1e18
+    )
 
 
 class Preconditioner:
@@ -39,7 +47,7 @@ class Preconditioner:
         self._chunks = spans(m, -(-m // (2 * -(-m // 8192))))
         self._left_over = np.maximum(gram.diagonal(), 0) * scale**2
         largest = self._left_over.max()
-        rough = rough and 1e-9 < largest < 1e9 and _ROUGH_FLOOR * largest * m < alphas.min() < 1e18
+        rough = rough and dwarfs_float32(self._left_over, alphas)
         self._factor = np.empty((m, rank), np.float32 if rough else np.float64)
         floor = (_ROUGH_FLOOR if rough else 1e-12) * largest
         done = 0
@@ -135,6 +143,7 @@ def conjugate_gradients(
     *,
     give_up_early: bool,
     verbose: bool,
+    tolerance: float = TOLERANCE,
 ) -> tuple[FloatArray, IntArray, IntArray]:
     """Solve (matrix + alpha·I)·z = target for each column.
 
@@ -163,10 +172,10 @@ def conjugate_gradients(
             errors = history[step, live] = np.linalg.norm(residual, axis=0)
             steps[live], indefinite[live] = step, curvature <= 0
             # Half the tolerance leaves room for the drift of the running residual.
-            goes_on = (errors > TOLERANCE / 2) & (length > 0)
+            goes_on = (errors > tolerance / 2) & (length > 0)
             if give_up_early and step >= _TRIAL_STEPS:
                 rate = np.minimum(errors / history[step // 2, live], 1) ** (2 / step)
-                goes_on &= errors * rate ** (max_steps - step) <= TOLERANCE
+                goes_on &= errors * rate ** (max_steps - step) <= tolerance
             live, previous = live[goes_on], current[goes_on]
             residual, direction = residual[:, goes_on], direction[:, goes_on]
             bar.set_postfix(residual=f"{errors.max():.1e}", refresh=False)

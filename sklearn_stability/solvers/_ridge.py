@@ -124,6 +124,24 @@ def solve_ridge_path(
     ]
 
 
+def rough_ridge_path(
+    gram: Gram,
+    y: FloatArray,
+    alphas: Sequence[FloatArray],
+    n_components: int | None,
+    resources: Resources,
+) -> list[FloatArray]:
+    """Return coefficients near those of `solve_ridge_path`, sooner, for y of shape (m, k)."""
+    if n_components is None:
+        penalties = np.array([_per_output(alpha, y.shape[1]) for alpha in alphas])
+        solutions = exact_ridge(gram, y, penalties, np.ones(len(y)), resources, rough=True)
+    else:
+        solutions = solve_ridge_path(
+            gram, y, alphas, n_components=n_components, resources=resources
+        )
+    return [solution.coef for solution in solutions]
+
+
 def _per_output(alpha: float | FloatArray, n_outputs: int) -> FloatArray:
     values = np.asarray(alpha, dtype=np.float64).ravel()
     if len(values) not in (1, n_outputs) or not (np.isfinite(values) & (values >= 0)).all():

@@ -6,12 +6,21 @@ and an output is one column of that system. A route takes the columns that those
 
 import numpy as np
 
-from sklearn_stability._utils import FloatArray, IntArray, progress_bar, serial_blas, spans
+from sklearn_stability._utils import (
+    FloatArray,
+    IntArray,
+    progress_bar,
+    serial_blas,
+    spans,
+    use_compiled,
+)
 from sklearn_stability.kernels import Gram
 from sklearn_stability.solvers._conjugate import (
+    ROUGH_TOLERANCE,
     TOLERANCE,
     Preconditioner,
     conjugate_gradients,
+    dwarfs_float32,
     expected_steps,
 )
 from sklearn_stability.solvers._dense import solve_by_least_squares, solve_by_tridiagonal
@@ -32,15 +41,23 @@ _TINY = np.finfo(np.float64).tiny
 
 
 def exact_ridge(
-    gram: Gram, y: FloatArray, penalties: FloatArray, weights: FloatArray, resources: Resources
+    gram: Gram,
+    y: FloatArray,
+    penalties: FloatArray,
+    weights: FloatArray,
+    resources: Resources,
+    rough: bool = False,
 ) -> list[Solution]:
-    """Return a solution for each row of `penalties`, which has a column for each output."""
+    """Return a solution for each row of `penalties`, which has a column for each output.
+
+    If `rough`, an iteration stops early, and the fitted values and gaps are not to be relied on.
+    """
     m = gram.n_rows
     resources.require(m * (_VECTORS * penalties.size + min(m, 32)), f"An exact fit of {m:,} rows")
     # Squares of tiny targets or weights would underflow, and pass for convergence.
     units, weight_unit = _unit(np.abs(y).max(axis=0)), _unit(weights.max())
     weights, penalties = weights / weight_unit, penalties / weight_unit
-    system = _System(gram, y / units, penalties, weights, resources)
+    system = _System(gram, y / units, penalties, weights, resources, rough)
     repeats = Repeats.of(gram)
     if repeats and penalties.min() > _LEAST_MERGED_PENALTY * (weights @ np.abs(gram.diagonal())):
         system.solve_merged(repeats)
@@ -61,7 +78,7 @@ def exact_ridge(
     ]
 
 
-def _unit(sizes: FloatArray) -> FloatArray:
+def _unit(sizes: FloatArray | float) -> FloatArray:
     """Return a power of two near each size that is tiny, and 1 for any other."""
     return np.where(sizes < 1e-30, np.ldexp(1.0, np.frexp(sizes)[1]), 1.0)
 
@@ -76,7 +93,9 @@ class _System:
         penalties: FloatArray,
         weights: FloatArray,
         resources: Resources,
+        rough: bool,
     ) -> None:
+        self.rough = rough
         self.gram, self.resources, self.weights = gram, resources, weights[:, None]
         self.scale = np.sqrt(weights)[:, None]
         self.y = np.tile(y, len(penalties))
@@ -97,7 +116,9 @@ class _System:
         """Fill in every column from a fit to each group's mean target, at its total weight."""
         totals, groups = repeats.sums(self.weights), repeats.groups
         means = repeats.sums(self.weights * self.y) / totals
-        merged = _System(repeats.distinct, means, self.alphas[None], totals[:, 0], self.resources)
+        merged = _System(
+            repeats.distinct, means, self.alphas[None], totals[:, 0], self.resources, self.rough
+        )
         merged.room = self.room
         merged.solve()
         # The second term sums to zero in a group. With it, each row meets its own equation.
@@ -114,12 +135,17 @@ class _System:
         if triangle_floats(m) > self.room:
             self._stream(everything)
             return
-        triangle = Triangle(self.gram, self.scale[:, 0], self.room)
         rank = self._rank(self.room - triangle_floats(m))
         easy, limit = self._worth_iterating(rank)
-        left = np.setdiff1d(everything, easy)
+        left, in_float32 = np.setdiff1d(everything, easy), self._may_round(easy)
+        triangle = Triangle(self.gram, self.scale[:, 0], self.room, in_float32)
         if len(easy):
             left = np.union1d(left, self._iterate(triangle, easy, rank, limit))
+        if in_float32:
+            if not len(left):
+                return
+            del triangle
+            triangle = Triangle(self.gram, self.scale[:, 0], self.room)
         direct = left
         if self._count_penalties(left) > _MANY_PENALTIES and 2 < m <= np.sqrt(self.room / 2):
             del triangle
@@ -139,6 +165,16 @@ class _System:
             self.singular[left] = True
         if len(direct):
             self.fitted[:, direct] = self.gram.dot(self.coef[:, direct])
+
+    def _may_round(self, columns: IntArray) -> bool:
+        """Tell whether to iterate in float32. Only the compiled product reads it quickly."""
+        if not (self.rough and 0 < len(columns) <= 2 and self.gram.built_in and use_compiled()):
+            return False
+        diagonal = self.gram.diagonal()
+        return all(
+            dwarfs_float32(values, self.alphas[columns])
+            for values in (diagonal, diagonal * self.weights[:, 0])
+        )
 
     def _worth_iterating(self, rank: int) -> tuple[IntArray, int]:
         """Return the columns that should iterate faster than they factorise, and a step limit."""
@@ -188,7 +224,7 @@ class _System:
 
     def _iterate(self, triangle: Triangle, columns: IntArray, rank: int, limit: int) -> IntArray:
         """Try conjugate gradients, and return the columns that miss the tolerance."""
-        targets = self._targets(columns)
+        targets, tolerance = self._targets(columns), ROUGH_TOLERANCE if self.rough else TOLERANCE
         with serial_blas():
             z, steps, indefinite = conjugate_gradients(
                 triangle,
@@ -200,6 +236,7 @@ class _System:
                 limit,
                 give_up_early=triangle.is_whole,
                 verbose=self.resources.verbose,
+                tolerance=tolerance,
             )
         self._record(columns, z, "conjugate_gradients" if triangle.is_whole else "streamed")
         self.steps[columns] = steps
@@ -208,7 +245,7 @@ class _System:
         dot = triangle.kernel_dot if self.gram.built_in else self.gram.dot
         self.fitted[:, columns] = dot(self.coef[:, columns])
         errors = np.linalg.norm(self.residual(columns), axis=0)
-        return np.extract(~(errors <= TOLERANCE * np.linalg.norm(targets, axis=0)), columns)
+        return np.extract(~(errors <= tolerance * np.linalg.norm(targets, axis=0)), columns)
 
     def _factorise(self, triangle: Triangle, columns: IntArray) -> IntArray:
         """Factorise once per penalty, and return the columns for which that fails."""

@@ -37,17 +37,20 @@ class Triangle:
     """S·K·S for a diagonal S, as panels of columns that end at the diagonal.
 
     Panels are stored while they fit in `floats` values. The others are recomputed when needed.
+    If `rough`, they are stored in float32, which serves for products but not for `solve`.
     """
 
-    def __init__(self, gram: Gram, scale: FloatArray, floats: float) -> None:
+    def __init__(self, gram: Gram, scale: FloatArray, floats: float, rough: bool = False) -> None:
         self.gram = gram
         self.scale = scale
+        self._rough = rough
         self.spans = spans(gram.n_rows, _WIDTH)
         sizes = [span.stop * (span.stop - span.start) for span in self.spans]
         ends = np.cumsum(sizes, dtype=np.int64)
         ends = ends[ends <= floats]
         # One allocation, so that the system can back it with huge pages.
-        parts = np.split(np.empty(ends[-1]), ends[:-1]) if len(ends) else []
+        dtype = np.float32 if rough else np.float64
+        parts = np.split(np.empty(ends[-1], dtype), ends[:-1]) if len(ends) else []
         self.panels = [p.reshape(s.stop, -1) for p, s in zip(parts, self.spans, strict=False)]
         self.is_whole = len(self.panels) == len(self.spans)
         self._is_filled = False
@@ -133,7 +136,7 @@ class Triangle:
 
     def _fill_panel(self, index: int) -> None:
         span = self.spans[index]
-        self.gram.columns(span).block(slice(span.stop), out=self.panels[index])
+        self.gram.columns(span, rough=self._rough).block(slice(span.stop), out=self.panels[index])
 
     def _shares(self, coef: FloatArray, is_compiled: bool, indices: range) -> FloatArray:
         """Return what some panels and their mirror images add to the product."""

@@ -224,3 +224,26 @@ def test_the_search_for_lam_takes_its_clock_from_groups(rows, criterion):
     search = CertifiedKernelRidgeCV([0.01, 1], criterion=criterion, mixing=mixing, y_range=(0, 1))
     search.fit(*rows, groups=times)
     assert search.certificate(0.05, mixing) == search.certificate(0.05, MDependent(2))
+
+
+@pytest.mark.parametrize("lam", [1e-2, 1e-4])
+def test_references_that_stop_early_are_near_the_exact_ones_and_see_no_later_row(lam, each_path):
+    random = np.random.default_rng(0)
+    X = random.uniform(size=(3200, 3))
+    y = 0.5 + 0.3 * np.sin(4 * X[:, 0]) + random.uniform(-0.2, 0.2, 3200)
+    model = CertifiedKernelRidge(**SHARED | {"lam": lam, "center": 0.5})
+    other_X, other_y = X.copy(), y.copy()
+    other_X[2720:], other_y[2720:] = 40 * X[2720:], 1 - y[2720:]
+    evidences = [clone(model).fit(*rows).evidence_ for rows in [(other_X, other_y), (X, y)]]
+    (other, _), (coef, _) = (item.fit_first_rows(2720, [item])[0] for item in evidences)
+    np.testing.assert_array_equal(coef, other)
+
+    kernel = rbf_kernel(X, gamma=2.0)
+    exact = KernelRidge(lam * 2720, kernel="precomputed").fit(kernel[:2720, :2720], y[:2720] - 0.5)
+    whole = evidences[1].fit.coef[:, 0]
+    changes = [whole - np.pad(first, (0, 480)) for first in (coef[:, 0], exact.dual_coef_)]
+    norm, exact_norm = (np.sqrt(change @ kernel @ change) for change in changes)
+    assert norm == pytest.approx(exact_norm, rel=1e-3)
+    # The certificate measures the reference that it really has.
+    used = model.fit(X, y).certificate(0.05, IID(), **TRANSFER).parameters["norms"][-1]
+    assert norm <= used <= norm * (1 + 1e-3)

@@ -17,11 +17,10 @@ from sklearn_stability.kernels import Gram, Kernel
 from sklearn_stability.losses import AbsoluteError, Capped, Loss, SquaredError
 from sklearn_stability.solvers import (
     HeldOut,
-    Solution,
     leave_out_ridge,
     leave_out_svr,
+    rough_ridge_path,
     solve_free_svr,
-    solve_ridge_path,
     solve_svr,
 )
 from sklearn_stability.target import TargetRange
@@ -125,14 +124,15 @@ class RegressorEvidence(KernelEvidence):
         gram = self.fit.gram.subset(np.arange(stop))
         if self.model == "svr":
             return [fit._fit_first_svr(gram) for fit in fits]
-        solutions: dict[Any, Solution] = {}
+        coefs: dict[Any, FloatArray] = {}
         for centre in {fit.centre for fit in fits}:
             group = [fit for fit in fits if fit.centre == centre]
             alphas = [fit.fit.recipe.lam * stop for fit in group]
-            options = {"n_components": fits[0].fit.recipe.n_components, "resources": self.resources}
-            path = solve_ridge_path(gram, self.y[:stop] - centre, alphas, **options)
-            solutions |= dict(zip(group, path, strict=True))
-        return [(solutions[fit].coef, 0.0) for fit in fits]
+            # Any function of these rows is a valid reference, so it need not be an exact minimiser.
+            y, n_components = self.y[:stop] - centre, fits[0].fit.recipe.n_components
+            path = rough_ridge_path(gram, y, alphas, n_components, self.resources)
+            coefs |= dict(zip(group, path, strict=True))
+        return [(coefs[fit], 0.0) for fit in fits]
 
     def _fit_first_svr(self, gram: Gram) -> tuple[FloatArray, float]:
         y, arguments = self.y[: gram.n_rows, 0], self._svm_arguments(gram.n_rows)
