@@ -23,6 +23,7 @@ from sklearn_stability.certification._issue import (
     measured_loss,
     warn_if_unreliable,
 )
+from sklearn_stability.certification._methods._base import KNOWN_FEATURES
 from sklearn_stability.certification._methods._derivation import Derivation, output_factors
 from sklearn_stability.certification._methods._registry import derive, measured_label, method_named
 from sklearn_stability.certification._methods._transfer import share_references

@@ -27,7 +27,7 @@ from sklearn_stability.certificate import (
     take_root,
 )
 from sklearn_stability.certification._evidence._base import Evidence
-from sklearn_stability.certification._methods._base import Method, Question
+from sklearn_stability.certification._methods._base import KNOWN_FEATURES, Method, Question
 from sklearn_stability.certification._methods._registry import (
     METHODS,
     method_named,
@@ -263,6 +263,8 @@ def issue(
     parameters |= best.parameters
     if _CAPPED in premises[method]:
         del parameters["y_range"]  # it was only observed, and the bound does not use it
+    # A step and the model may have read the same index.
+    assumed = tuple(dict.fromkeys((*premises[method], *deployment.assumptions)))
     certificate = Certificate(
         value=best.value,
         delta=request.delta,
@@ -274,7 +276,7 @@ def issue(
         parameters=parameters,
         assumptions=(
             *_process_assumptions(request.mixing, clock, method_named(method).about),
-            *with_shared_times((*premises[method], *deployment.assumptions), request.mixing),
+            *with_shared_times(assumed, request.mixing),
             *_early_rows_assumptions(evidence, deployment),
             _selection_assumption(best.parameters["n_candidates"]),
         ),
@@ -488,6 +490,7 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
             "their values, except by steps that this certificate lists.",
             proviso="no setting or feature was chosen by looking at these rows outside the model",
         ),
+        KNOWN_FEATURES,
     )
 
 

@@ -17,7 +17,13 @@ from sklearn_stability._utils import (
     take_rows,
 )
 from sklearn_stability.certificate import FROM_DATA, Assumption
-from sklearn_stability.certification import clock_assumptions, list_contents, recheck, side_channels
+from sklearn_stability.certification import (
+    KNOWN_FEATURES,
+    clock_assumptions,
+    list_contents,
+    recheck,
+    side_channels,
+)
 from sklearn_stability.estimators import features_for, fit_fold, with_clock
 from sklearn_stability.records._layout import from_ticks
 from sklearn_stability.records._record import TrackRecord
@@ -141,7 +147,7 @@ def walk_forward(
         parts, checks = zip(*results[number :: len(models)], strict=True)
         forecasts[name] = np.concatenate(parts)
         worst = next((check for check in checks if check.standing == FROM_DATA), checks[0])
-        assumed[name] += [worst, *unordered]
+        assumed[name] += [worst, *unordered, KNOWN_FEATURES]
     tested = np.concatenate([np.sort(test) for _, test in windows])
     record = _record(rows, timing, tested, forecasts)
     record._assumptions = {name: tuple(found) for name, found in assumed.items()}

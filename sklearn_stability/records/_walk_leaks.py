@@ -1,4 +1,4 @@
-"""Refuse rows whose own values show that they were built for another horizon."""
+"""Refuse rows whose own values show that they look ahead, or suit another horizon."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def refuse_leaks(rows: WalkRows, timing: Timing) -> None:
     copies = _Copies(rows)
     for column in range(1, rows.targets.shape[1]):
         listed = timing.offsets[column] if several else 0
-        shift = copies.shift(rows.targets[:, 0], column, listed + _FURTHEST_HORIZON, listed)
+        shift = copies.shift(rows.targets[:, 0], column, 1, listed + _FURTHEST_HORIZON, listed)
         if shift is not None and shift != listed:
             raise ValueError(
                 f"Column {rows.target_names[column]!r} of y equals its first column {shift} steps "
@@ -36,11 +36,13 @@ def refuse_leaks(rows: WalkRows, timing: Timing) -> None:
     ahead, unknown = (rows.grid.steps_since(timing.issued - wait) for wait in (0, timing.delay))
     lags = {name: _lag_of(name) for name in _names(rows.X)}
     newest = min(filter(None, lags.values()), default=0)
-    for name, values in _numeric_columns(rows.X) if unknown > 1 else ():
+    for name, values in _numeric_columns(rows.X):
         # An old lag of the target dates the newer lags of the covariates that were built with it.
         older_by = max(lags.get(name, 0) - newest, 0)
         for column in range(1 if several else rows.targets.shape[1]):
-            if shift := copies.shift(values, column, max(unknown, ahead + older_by) - 1):
+            _refuse_foresight(copies, name, values, column, unknown)
+            longest = max(unknown, ahead + older_by) - 1 if unknown > 1 else 0
+            if shift := copies.shift(values, column, 1, longest):
                 age = shift if shift < unknown else shift - older_by
                 raise ValueError(
                     f"Column {name!r} of X repeats the target of {shift} steps earlier, so X holds "
@@ -50,8 +52,22 @@ def refuse_leaks(rows: WalkRows, timing: Timing) -> None:
                 )
 
 
+def _refuse_foresight(
+    copies: "_Copies", name: Any, values: FloatArray, column: int, unknown: int
+) -> None:
+    shift = copies.shift(values, column, -_FURTHEST_HORIZON, 0)
+    # A target that repeats exactly equals its own honest lags.
+    if shift is None or copies.shift(values, column, unknown, unknown + _FURTHEST_HORIZON):
+        return
+    when = f"of {-shift} steps later" if shift else "itself"
+    raise ValueError(
+        f"Column {name!r} of X is the target {when}, which is unknown when the forecast is issued. "
+        "Drop that column, and build lags with make_lagged from rows in time order."
+    )
+
+
 class _Copies:
-    """Finds columns that are an exact copy of a target at an earlier step of the same series."""
+    """Finds columns that are an exact copy of a target at some step of the same series."""
 
     def __init__(self, rows: WalkRows) -> None:
         steps = rows.grid.steps[rows.place]
@@ -60,15 +76,16 @@ class _Copies:
         keys = rows.series * 2 * self.span + steps
         self.order = np.argsort(keys)
         self.keys, self.targets = keys[self.order], rows.targets[self.order]
-        # Distinct values, since one that fills many rows would match by chance.
-        distinct = [np.unique(target, return_index=True)[1] for target in self.targets.T]
-        self.probes = [found[spread_rows(len(found), _N_PROBES)] for found in distinct]
+        self.probes = [_probes(target) for target in self.targets.T]
 
-    def shift(self, values: FloatArray, column: int, longest: int, usual: int = 0) -> int | None:
-        """Return the least shift up to `longest` that fits every row, or `usual` if that fits."""
-        shifts = np.arange(1, min(longest, self.span) + 1)
-        differ = self._compare(values, column, self.probes[column], shifts[:, None])[1]
-        for shift in sorted(shifts[~differ.any(axis=1)].tolist(), key=lambda s: s != usual):
+    def shift(
+        self, values: FloatArray, column: int, least: int, most: int, usual: int = 0
+    ) -> int | None:
+        """Return the least shift in a range that fits every row, or `usual` if that fits."""
+        shifts, probes = np.arange(max(least, -self.span), min(most, self.span) + 1), self.probes
+        for some in probes[column][[0, -1]], probes[column]:  # two probes rule out most shifts
+            shifts = shifts[~self._compare(values, column, some, shifts[:, None])[1].any(axis=1)]
+        for shift in sorted(shifts.tolist(), key=lambda s: s != usual):
             paired, differ = self._compare(values, column, np.arange(len(values)), shift)
             enough = paired.sum() >= _FEWEST_PAIRS and not differ.any()
             if enough and np.ptp(self.targets[paired, column]) > 0:
@@ -82,6 +99,13 @@ class _Copies:
         paired = (self.keys[found] == wanted) & ~np.isnan(earlier) & ~np.isnan(later)
         with np.errstate(over="ignore"):
             return paired, paired & (later != earlier) & (later != earlier.astype(np.float32))
+
+
+def _probes(target: FloatArray) -> IntArray:
+    """Return the first and last row of some distinct values. A common one matches by chance."""
+    first, from_end = (np.unique(way, return_index=True)[1] for way in (target, target[::-1]))
+    some = spread_rows(len(first), _N_PROBES)
+    return np.union1d(first[some], len(target) - 1 - from_end[some])
 
 
 def _lag_of(name: Any) -> int:

@@ -45,7 +45,7 @@ def _continued(layout: Layout, cells: IntArray, times: Times, count: int) -> Tim
         return np.asarray(times + (times.dtype.type(size) if isinstance(size, int) else size))
     if step.unit == "ns":
         ticks = count * int(step.size) // nanoseconds_per_tick(times)
-        ahead = np.asarray(times + np.timedelta64(ticks, np.datetime_data(times.dtype)))
+        ahead = np.asarray(times + np.array(ticks, f"m8[{np.datetime_data(times.dtype)[0]}]"))
         if step.size % DAY or times.dtype.kind == "m":
             return ahead
     walls, sample = layout.walls_at(cells)

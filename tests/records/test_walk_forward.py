@@ -188,7 +188,7 @@ def test_only_the_model_that_looks_at_later_rows_is_indicative():
     record = walk_forward(models, X, y, start=300, refit=300, horizon=1).with_naive()
     honest, peeking, custom = (record.gain(name, over="naive") for name in models)
     assert honest.proved
-    assert "provided" not in str(honest)
+    assert [item.name for item in honest.assumptions if item.proviso] == ["known_features"]
     assert peeking.value > honest.value
     assert not peeking.proved
     assert "unverified code" in str(custom)
@@ -225,7 +225,7 @@ def test_models_are_dropped_after_their_forecasts():
             counts.append(len(alive))
             return super().fit(X, y)
 
-    walk_forward(Counted(), noise(60, 1), noise(60), start=10, refit=2, horizon=1)
+    walk_forward(Counted(), noise(60, 1), -noise(60), start=10, refit=2, horizon=1)
     assert counts == [1] * 25
 
 
@@ -269,3 +269,22 @@ def test_a_record_made_from_zoned_times_takes_further_zoned_rows():
                     ds=hours[100:].tz_localize(None), cutoff=hours[99:-1].tz_localize(None)
                 )
             )
+
+
+@pytest.mark.parametrize("horizon", [1, 24])
+@pytest.mark.parametrize(("ahead", "message"), [(0, "itself"), (24, "of 24 steps later")])
+@pytest.mark.parametrize("is_rare", [False, True])
+def test_a_feature_that_is_the_target_now_or_later_is_refused(horizon, ahead, message, is_rare):
+    y = pd.Series(1.0 * (noise(3000) > 2) if is_rare else noise(3000))
+    X = pd.DataFrame({"lag": y.shift(horizon), "leak": y.shift(-ahead)}).dropna()
+    schedule = {"start": 500, "refit": 2000, "horizon": horizon}
+    with pytest.raises(ValueError, match=f"'leak' of X is the target {message}"):
+        walk_forward(Ridge(), X, y[X.index], **schedule)
+    record = walk_forward(Ridge(), X[["lag"]], y[X.index], **schedule)
+    assert "features hold only what is known" in str(record.with_naive().gain("model", "naive"))
+
+
+def test_an_honest_lag_of_an_exact_cycle_is_not_refused():
+    X, y = make_lagged(np.tile(noise(7), 40), lags=[7])
+    record = walk_forward(Ridge(alpha=1e-9), X, y, start=50, refit=500, horizon=1)
+    np.testing.assert_allclose(record.to_columns()["model"], y[50:], atol=1e-6)

@@ -23,6 +23,12 @@ TIME_ORDER = Assumption(
     "The rows are in time order. Any times that reached the model were checked.",
     proviso="the series was given in time order",
 )
+KNOWN_FEATURES = Assumption(
+    "known_features",
+    DECLARED,
+    "The features hold only what is known when a prediction is made.",
+    proviso="the features hold only what is known when a prediction is made",
+)
 
 
 FORWARD = "CertifiedRegressor or CertifiedClassifier"

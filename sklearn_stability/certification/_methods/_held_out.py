@@ -44,7 +44,7 @@ def tested_series(
     folds, untested = [], 0.0
     for values, own_lags, rows in zip(losses, lags, blocks, strict=True):
         in_period, series = np.divmod(question.phases[rows], n_series)
-        rounds = np.zeros(n_series)
+        rounds: IntArray = np.zeros(n_series, np.int64)
         if period <= n_series * len(rows):
             counts = np.bincount(question.phases[rows], minlength=period)
             rounds = counts.reshape(-1, n_series).min(axis=0)

@@ -27,6 +27,7 @@ class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
     ----------
     transformer : transformer
         A scaler, an encoder, a feature selector, or a pipeline or union of them. It is cloned.
+        It gets no sample weights, since those may have been computed from later rows.
     train_size : float or int, default=0.25
         The share or the number of the first rows that it is fitted on. Choose it before you look
         at the data. Up to a quarter costs almost nothing in the bound.

@@ -16,7 +16,7 @@ from sklearn_stability.certification._wrappers._layers import Layer, layers
 from sklearn_stability.certification._wrappers._search_cost import count_candidates
 from sklearn_stability.certification._wrappers._subclass import subclass_assumptions
 from sklearn_stability.certification._wrappers._target_transform import target_scale
-from sklearn_stability.certification._wrappers._upstream import with_steps
+from sklearn_stability.certification._wrappers._upstream import stale_features, with_steps
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
 from sklearn_stability.timeseries import Clock
@@ -83,9 +83,9 @@ def unwrap(estimator: Any, loss: str | Loss | None = None) -> Unwrapped:
             "CertifiedKernelRidge, CertifiedSVR or CertifiedSVC."
         )
     check_is_fitted(core)
-    deployment = Deployment(
-        assumptions=subclass_assumptions(core) + (_FITTED_AS_ONE,) * bool(wrappers)
-    )
+    pipelines = [layer.estimator for layer in wrappers if layer.kind == "pipeline"]
+    as_one = (_FITTED_AS_ONE, *stale_features(pipelines)) if wrappers else ()
+    deployment = Deployment(assumptions=subclass_assumptions(core) + as_one)
     # It leads to the certified estimator's parameters, and is None once that is frozen.
     prefix: str | None = ""
     for kind, wrapper, inner_name in reversed(wrappers):

@@ -1,9 +1,10 @@
 """Decide which steps before a certified estimator keep its guarantee valid."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.decomposition import SparseCoder
@@ -38,6 +39,12 @@ _TARGET_REMEDY = (
     "inverse_func=scaler.inverse_transform, or wrap the whole model in CertifiedRegressor."
 )
 _FROZEN_PROVISO = "the frozen steps were fitted on independent rows"
+_FRESH_CACHE = Assumption(
+    "cache",
+    DECLARED,
+    "The pipeline's cache knows a function only by its name, and would not notice an edit to it.",
+    proviso="the pipeline's cache was cleared after the last edit to the code of its steps",
+)
 
 
 def with_steps(
@@ -54,16 +61,40 @@ def with_steps(
                     f"{n_rows:,}, so they were not fitted together. Fit the whole pipeline."
                 )
             early_rows, clock = max(early_rows, step.n_early_rows_), clock or step._order.clock
+            assumptions += step._order.assumptions
     assumed = (*assumptions, *deployment.assumptions)
     return replace(deployment, assumptions=assumed, early_rows=early_rows, clock=clock)
 
 
-def _single_steps(steps: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+def stale_features(pipelines: Sequence[Any]) -> Iterator[Assumption]:
+    """Name the ways in which `predict` may give the model other features than its fit was given."""
+    steps = [step for pipeline in pipelines for step in pipeline.steps[:-1]]
+    first_names: dict[int, str] = {}
+    for name, step in _single_steps(steps):
+        if id(step) in first_names and _learned(step) and not isinstance(step, FrozenEstimator):
+            yield Assumption(
+                "shared_step",
+                FROM_DATA,
+                f"The steps {first_names[id(step)]!r} and {name!r} are one object, so its second "
+                "fit replaced its first.",
+                "Give each place its own object, for example with sklearn.base.clone.",
+            )
+        first_names.setdefault(id(step), name)
+    parts = [*pipelines, *(step for _, step in _all_steps(steps))]
+    is_cached = any(isinstance(part, Pipeline) and part.memory is not None for part in parts)
+    if is_cached and list_contents([step for _, step in steps]).custom_code:
+        yield _FRESH_CACHE
+
+
+def _all_steps(steps: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
     for name, step in steps:
-        if (parts := _parts(step)) is not None:
-            yield from _single_steps((f"{name}__{inner}", part) for inner, part in parts)
-        elif not (step is None or isinstance(step, str)):  # "passthrough" or "drop"
+        if not (step is None or isinstance(step, str)):  # "passthrough" or "drop"
             yield name, step
+            yield from _all_steps((f"{name}__{inner}", part) for inner, part in _parts(step) or ())
+
+
+def _single_steps(steps: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    return ((name, step) for name, step in _all_steps(steps) if _parts(step) is None)
 
 
 def _parts(step: Any) -> list[tuple[str, Any]] | None:
@@ -75,8 +106,14 @@ def _parts(step: Any) -> list[tuple[str, Any]] | None:
         # A function may pick columns by their values. This one looks only at names and dtypes.
         selectors = [columns for _, _, columns in step.transformers if callable(columns)]
         if all(type(selector) is make_column_selector for selector in selectors):
-            return [(name, part) for name, part, _ in step.transformers_]
+            return [(name, part) for name, part, at in step.transformers_ if not _is_empty(at)]
     return None
+
+
+def _is_empty(columns: Any) -> bool:
+    """Whether a branch has no columns, and so is never fitted or used."""
+    chosen = np.asarray(columns)
+    return not (chosen.any() if chosen.dtype == bool else chosen.size)
 
 
 def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
@@ -133,8 +170,9 @@ def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumpti
         key,
         DECLARED,
         f"{subject} acts on each row alone, and holds nothing learned from these rows. {tried}",
-        proviso=f"the step {key.partition(':')[2]!r} acts on each row alone and holds nothing "
-        f"learned from these rows (its code, {code}, is unverified)",
+        proviso=f"the step {key.partition(':')[2]!r} acts on each row alone, holds nothing "
+        "learned from these rows and refers to nothing that has changed since the fit "
+        f"(its code, {code}, is unverified)",
     )
 
 
@@ -150,10 +188,15 @@ def _is_stateless(step: Any) -> bool:
         grouped = step.min_frequency is not None or step.max_categories is not None
         return not (isinstance(step.categories, str) or grouped)
     # A subclass inherits the tag even if it adds a fit of its own.
+    return (
+        not _learned(step) and hasattr(step, "__sklearn_tags__") and not get_tags(step).requires_fit
+    )
+
+
+def _learned(step: Any) -> set[str]:
+    """Return the attributes that a fit may have set, apart from the layout of X."""
     learned = {name for name in vars(step) if name.endswith("_")}
     if not is_library_code(step) and hasattr(step, "get_params"):
         settings = step.get_params(deep=False)
         learned |= {name for name in vars(step) if name not in settings and name[0] != "_"}
-    if learned - {"n_features_in_", "feature_names_in_"}:
-        return False
-    return hasattr(step, "__sklearn_tags__") and not get_tags(step).requires_fit
+    return learned - {"n_features_in_", "feature_names_in_"}

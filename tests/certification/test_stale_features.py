@@ -1,0 +1,107 @@
+"""Pipelines whose `predict` may see other features than their fit did."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.compose import (
+    TransformedTargetRegressor,
+    make_column_selector,
+    make_column_transformer,
+)
+from sklearn.frozen import FrozenEstimator
+from sklearn.kernel_approximation import RBFSampler
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+
+from sklearn_stability import IID, CertifiedKernelRidge, CertifiedRegressor, EarlyFit, certify
+
+
+def ridge():
+    return CertifiedKernelRidge(kernel="rbf", y_range=(0, 1))
+
+
+def early():
+    return EarlyFit(StandardScaler())
+
+
+def column(number):
+    return make_column_transformer(("passthrough", [number]))
+
+
+LAYOUTS = {
+    "union": lambda a, b: make_pipeline(
+        make_union(make_pipeline(column(0), a), make_pipeline(column(1), b)), ridge()
+    ),
+    "chain": lambda a, b: make_pipeline(a, FunctionTransformer(np.tanh), b, ridge()),
+    "nested": lambda a, b: make_pipeline(a, make_pipeline(b, ridge())),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_one_object_in_two_places_is_indicative_and_the_remedy_works(layout):
+    X = np.random.default_rng(0).uniform(size=(2000, 2)) * [30, 1000]
+    y, step, found = X[:, 0] / 30, early(), {}
+    for second in step, clone(step):
+        model = LAYOUTS[layout](step, second).fit(X[:1000], y[:1000])
+        certificate = certify(model, 0.05, IID(), loss="absolute_error")
+        later_error = np.abs(model.predict(X[1000:]) - y[1000:]).mean()
+        found[certificate.status] = later_error <= certificate.value
+        assert ("are one object" in str(certificate)) == (second is step)
+    assert found == {"indicative": False, "certified": True}
+
+
+def test_a_step_may_be_used_twice_only_if_a_fit_leaves_it_as_it_is(rows):
+    def status(step):
+        return certify(make_pipeline(step, step, ridge()).fit(*rows), 0.05, IID()).status
+
+    assert status(FunctionTransformer(np.tanh)) == "certified"
+    assert status(FrozenEstimator(StandardScaler().fit(np.eye(3)))) == "certified"
+    assert status(RBFSampler(n_components=3)) == "indicative"
+
+
+def square(X):
+    return X**2
+
+
+@pytest.mark.parametrize("nested", [False, True])
+@pytest.mark.parametrize(("function", "is_custom"), [(square, True), (np.square, False)])
+def test_the_claim_names_a_cache_of_custom_code(rows, tmp_path, function, is_custom, nested):
+    for memory in None, str(tmp_path):
+        steps = FunctionTransformer(function), early()
+        model = make_pipeline(*steps, ridge(), memory=memory)
+        if nested:
+            model = make_pipeline(make_pipeline(*steps, memory=memory), ridge())
+        claim = certify(model.fit(*rows), 0.05, IID()).claim
+        assert ("cache was cleared" in claim) == (is_custom and memory is not None)
+        assert ("nothing that has changed since the fit" in claim) == is_custom
+
+
+@pytest.mark.parametrize("method", ["pac_bayes", "transfer", "stability", "sequential"])
+def test_every_claim_names_features_from_the_future(rows, method):
+    model = CertifiedRegressor(ridge(), y_range=(0, 1)) if method == "sequential" else ridge()
+    claim = certify(model.fit(*rows), 0.05, IID(), method=method).claim
+    assert "the features hold only what is known when a prediction is made" in claim
+
+
+@pytest.mark.parametrize("reaches_the_model", [False, True])
+def test_an_early_fit_hands_on_what_the_index_showed(rows, reaches_the_model):
+    index = pd.date_range("2020", periods=100).repeat(3)
+    X, y = pd.DataFrame(rows[0], index), pd.Series(rows[1], index)
+    model = make_pipeline(early(), ridge())
+    model = model if reaches_the_model else TransformedTargetRegressor(model)
+    certificate = certify(model.fit(X, y), 0.05, IID())
+    assert [item.name for item in certificate.assumptions].count("shared_times") == 1
+
+
+def test_a_branch_with_no_columns_is_passed_over(rows):
+    branches = make_column_transformer(
+        (early(), make_column_selector(dtype_include="number")),
+        (EarlyFit(OneHotEncoder()), make_column_selector(dtype_include="category")),
+        (StandardScaler(), [False] * 3),
+    )
+    X, y = pd.DataFrame(rows[0], columns=list("abc")), rows[1]
+    found, plain = (make_pipeline(step, ridge()).fit(X, y) for step in (branches, early()))
+    certificate = certify(found, 0.05, IID())
+    assert certificate.status == "certified"
+    assert certificate.value == pytest.approx(certify(plain, 0.05, IID()).value)
