@@ -36,7 +36,7 @@ def measure(call, repeats=5):
     """
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, times, peak = resident("VmRSS"), [], None
-    while len(times) < repeats and sum(times) < (20 if len(times) == 1 else 3):
+    while len(times) < repeats and sum(times) < (20 if len(times) == 1 else 10):
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)
@@ -81,6 +81,7 @@ def ridge_in_passes(X, y, lam):
 
     gamma = 1 / X.shape[1]
     model = CertifiedKernelRidge(lam=lam, **{**OURS, "gamma": gamma})
+    model.fit(X[:8000], y[:8000])  # loads the compiled code, which is not working memory
     _, fit = measure(lambda: model.fit(X, y))
     # The pass evaluates each pair of rows once, repeated or not, and so also checks the solution.
     h, one_pass = measure(lambda: Gram(Kernel("rbf", gamma), X).dot(model.dual_coef_))
