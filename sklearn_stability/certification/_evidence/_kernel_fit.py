@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -110,8 +111,18 @@ class KernelFit:
         """Whether β̂ exists."""
         return not (self.unstable or self.limits.indefinite or self.lam.min() <= 0)
 
-    def assumptions(self) -> tuple[Assumption, ...]:
-        """Return what every kernel method assumes of the kernel, or refuse."""
+    def assumptions(self, method: str | None = None) -> tuple[Assumption, ...]:
+        """Return what a method assumes of this fit, or refuse.
+
+        Parameters
+        ----------
+        method : str, optional
+            The name of a method. By default, only what all kernel methods assume is returned.
+        """
+        if method is not None:
+            from sklearn_stability.certification._methods._registry import method_named
+
+            return method_named(method).assumptions(SimpleNamespace(fit=self))
         if self.limits.indefinite:
             raise CertificateError(
                 f"No kernel theorem applies: {self.limits.indefinite}. Use another kernel, such "
