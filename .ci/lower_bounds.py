@@ -9,7 +9,7 @@ from packaging.requirements import Requirement
 if sys.version_info >= (3, 11):
     import tomllib
 else:
-    import tomli as tomllib  # pytest installs it there
+    import tomli as tomllib
 
 path = Path(__file__).parent.parent / "pyproject.toml"
 project = tomllib.loads(path.read_text(encoding="utf-8"))["project"]
