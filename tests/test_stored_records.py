@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import skops.io
-from stored.write_records import CAPPED, lagged_rows, table
+from stored.write_records import CAPPED, issued, lagged_rows, table
 
 import sklearn_stability as ss
 
@@ -60,6 +60,8 @@ def test_a_monitor_goes_on_where_it_stopped(folder, load):
     resumed = load(folder, "record_monitor").update(table(200, 220))
     unbroken = ss.TrackRecord(table(0, 220), horizon=1).monitor("model", 0.2)
     assert resumed.evidence == pytest.approx(unbroken.evidence)
+    (by_horizon,) = load(folder, "monitors").update(issued(200, 220)).values()
+    assert by_horizon.evidence == pytest.approx(unbroken.evidence)
     plain = ss.Monitor(limit=1.0, lag=2).update([0.5] * 20 + [3.0] * 60)
     assert load(folder, "monitor").update([3.0] * 60).alarm_step == plain.alarm_step > 20
 

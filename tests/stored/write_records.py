@@ -31,6 +31,11 @@ def table(start, stop):
     }
 
 
+def issued(start, stop):
+    columns = table(start, stop)
+    return columns | {"cutoff": columns["ds"] - np.timedelta64(1, "D")}
+
+
 def lagged_rows():
     columns = table(0, 150)
     return ss.make_lagged(columns["y"], 2, times=columns["ds"], ids=columns["unique_id"])
@@ -50,6 +55,7 @@ def make_objects():
         "long_run": record.certificate("model", 0.05, ss.MDependent("2D"), loss=CAPPED),
         "table": record.gain("model", "naive", by="series"),
         "record_monitor": record.monitor("model", 0.2),
+        "monitors": ss.TrackRecord(issued(0, 200)).monitor("model", 0.2, by="horizon"),
         "monitor": ss.Monitor(limit=1.0, lag=2).update([0.5] * 20),
         "record_report": record.report("model", "naive", "7D", limit=0.2),
         "rows": rows,
