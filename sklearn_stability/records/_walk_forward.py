@@ -16,7 +16,7 @@ from sklearn_stability._utils import (
     run_parallel,
     take_rows,
 )
-from sklearn_stability.certificate import FROM_DATA, Assumption
+from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification import (
     KNOWN_FEATURES,
     clock_assumptions,
@@ -33,6 +33,12 @@ from sklearn_stability.records._walk_times import Timing
 from sklearn_stability.timeseries import Fold
 
 _KEYS = ("y", "ds", "cutoff", "unique_id")
+_KNOWN_TARGETS = Assumption(
+    "known_targets",
+    DECLARED,
+    "Each target is fully known by its own time, plus any declared delay.",
+    proviso="each target is fully known by its own time, plus any declared delay",
+)
 
 
 def walk_forward(
@@ -79,7 +85,8 @@ def walk_forward(
     max_train_size : int or duration, optional
         Fit on a rolling window of this length. By default the window expands.
     delay : int or duration, default=0
-        How long after its time a target becomes known.
+        How long after its time a target becomes known. For a target such as the mean of the next
+        28 days, labelled by the first of them, that is 27 days.
     times : array-like of shape (n_rows,) or str, optional
         The time of each row's target, or the name of a column of `X`, which is then not used as a
         feature. The default is a pandas time index, or else 0, 1, 2 and so on.
@@ -147,7 +154,7 @@ def walk_forward(
         parts, checks = zip(*results[number :: len(models)], strict=True)
         forecasts[name] = np.concatenate(parts)
         worst = next((check for check in checks if check.standing == FROM_DATA), checks[0])
-        assumed[name] += [worst, *unordered, KNOWN_FEATURES]
+        assumed[name] += [worst, *unordered, KNOWN_FEATURES, _KNOWN_TARGETS]
     tested = np.concatenate([np.sort(test) for _, test in windows])
     record = _record(rows, timing, tested, forecasts)
     record._assumptions = {name: tuple(found) for name, found in assumed.items()}

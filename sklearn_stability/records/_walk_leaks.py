@@ -12,7 +12,9 @@ from sklearn_stability.records._walk_rows import WalkRows
 from sklearn_stability.records._walk_times import Timing
 from sklearn_stability.timeseries import is_pandas
 
-_N_PROBES, _FEWEST_PAIRS, _FURTHEST_HORIZON = 32, 8, 1000
+_N_PROBES, _FURTHEST_HORIZON = 32, 1000
+#: A match is put down to chance unless the target takes this many values, or changes this often.
+_FEWEST_VALUES, _FEWEST_CHANGES = 8, 12
 
 
 def refuse_leaks(rows: WalkRows, timing: Timing) -> None:
@@ -87,8 +89,7 @@ class _Copies:
             shifts = shifts[~self._compare(values, column, some, shifts[:, None])[1].any(axis=1)]
         for shift in sorted(shifts.tolist(), key=lambda s: s != usual):
             paired, differ = self._compare(values, column, np.arange(len(values)), shift)
-            enough = paired.sum() >= _FEWEST_PAIRS and not differ.any()
-            if enough and np.ptp(self.targets[paired, column]) > 0:
+            if not differ.any() and _is_telling(self.targets[paired, column]):
                 return int(shift)
         return None
 
@@ -99,6 +100,11 @@ class _Copies:
         paired = (self.keys[found] == wanted) & ~np.isnan(earlier) & ~np.isnan(later)
         with np.errstate(over="ignore"):
             return paired, paired & (later != earlier) & (later != earlier.astype(np.float32))
+
+
+def _is_telling(matched: FloatArray) -> bool:
+    n_changes = np.count_nonzero(np.diff(matched))
+    return bool(n_changes >= _FEWEST_CHANGES or len(np.unique(matched)) >= _FEWEST_VALUES)
 
 
 def _probes(target: FloatArray) -> IntArray:
@@ -120,11 +126,11 @@ def _names(X: Matrix) -> list[Any]:
 
 def _numeric_columns(X: Matrix) -> Iterator[tuple[Any, FloatArray]]:
     if hasattr(X, "select_dtypes"):
-        for name, column in X.select_dtypes("number").items():
+        for name, column in X.select_dtypes(["number", "bool"]).items():
             yield name, column.to_numpy(dtype=np.float64, na_value=np.nan)
     elif isinstance(frame := nw.from_native(X, eager_only=True, pass_through=True), nw.DataFrame):
         for name, dtype in frame.schema.items():
-            if dtype.is_numeric():
+            if dtype.is_numeric() or dtype == nw.Boolean:
                 yield name, frame[name].cast(nw.Float64).to_numpy()
-    elif isinstance(X, np.ndarray) and X.dtype.kind in "fiu":
+    elif isinstance(X, np.ndarray) and X.dtype.kind in "bfiu":
         yield from enumerate(np.asarray(X).reshape(len(X), -1).T)

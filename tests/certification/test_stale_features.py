@@ -1,5 +1,7 @@
 """Pipelines whose `predict` may see other features than their fit did."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,12 +11,25 @@ from sklearn.compose import (
     make_column_selector,
     make_column_transformer,
 )
+from sklearn.ensemble import VotingRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.kernel_approximation import RBFSampler
+from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
-from sklearn_stability import IID, CertifiedKernelRidge, CertifiedRegressor, EarlyFit, certify
+from sklearn_stability import (
+    IID,
+    CertificateError,
+    CertifiedKernelRidge,
+    CertifiedRegressor,
+    CertifiedSVC,
+    CertifiedSVR,
+    EarlyFit,
+    certify,
+)
 
 
 def ridge():
@@ -105,3 +120,67 @@ def test_a_branch_with_no_columns_is_passed_over(rows):
     certificate = certify(found, 0.05, IID())
     assert certificate.status == "certified"
     assert certificate.value == pytest.approx(certify(plain, 0.05, IID()).value)
+
+
+@pytest.mark.parametrize("options", [{}, {"intercept": "free"}, {"n_components": 10}])
+def test_a_kernel_that_has_changed_is_refused_and_the_remedy_works(rows, options):
+    def fit(kernel):
+        return CertifiedSVR(kernel=kernel, kappa=1, y_range=(0, 1), **options).fit(*rows)
+
+    gamma = 1.0
+    loose, bound = fit(lambda A, B: rbf_kernel(A, B, gamma)), fit(partial(rbf_kernel, gamma=gamma))
+    before = certify(loose, 0.05, IID())
+    assert "nothing that has changed since the fit" in before.claim
+    gamma = 1.1
+    with pytest.raises(CertificateError, match="no longer gives the values"):
+        certify(loose, 0.05, IID())
+    assert certify(bound, 0.05, IID()).value == pytest.approx(before.value)
+
+
+def in_a_wrapper(model):
+    return CertifiedRegressor(model, y_range=(0, 1))
+
+
+IN_BRANCHES = {
+    "union": lambda s: make_pipeline(make_union(EarlyFit(s), early()), ridge()),
+    "union inside": lambda s: make_pipeline(EarlyFit(make_union(s, StandardScaler())), ridge()),
+    "slices": lambda s: make_pipeline(
+        make_column_transformer((EarlyFit(s), slice(2)), (early(), slice(3))), ridge()
+    ),
+    "wrapped union": lambda s: in_a_wrapper(make_pipeline(make_union(s, "passthrough"), Ridge())),
+    "vote": lambda s: in_a_wrapper(
+        VotingRegressor([("a", make_pipeline(s, Ridge())), ("b", Ridge())])
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", IN_BRANCHES)
+@pytest.mark.parametrize(("copy", "status"), [(False, "indicative"), (True, "certified")])
+def test_a_branch_that_may_overwrite_another_s_input_is_indicative(rows, layout, copy, status):
+    model = IN_BRANCHES[layout](StandardScaler(copy=copy)).fit(rows[0].copy(), rows[1])
+    certificate = certify(model, 0.05, IID())
+    assert certificate.status == status
+    assert ("Set copy=True" in str(certificate)) == (not copy)
+
+
+@pytest.mark.filterwarnings("ignore:The provided functions")
+def test_a_target_transform_that_spoils_its_input_is_refused(rows):
+    def in_place(y):
+        y /= 100
+        return y
+
+    def fit(**transform):
+        return TransformedTargetRegressor(ridge(), **transform).fit(rows[0], 100 * rows[1])
+
+    with pytest.raises(CertificateError, match="writes into its input"):
+        certify(fit(func=in_place, inverse_func=lambda y: y * 100), 0.05, IID())
+    # This one undoes its own writing.
+    scaler = FrozenEstimator(StandardScaler(copy=False).fit([[-100.0], [100.0]]))
+    model = fit(func=scaler.transform, inverse_func=scaler.inverse_transform)
+    assert certify(model, 0.05, IID()).status == "certified"
+
+
+def test_a_tuned_threshold_is_not_taken_for_a_search(rows):
+    model = TunedThresholdClassifierCV(CertifiedSVC(gamma=1.0), cv=2).fit(rows[0], rows[1] > 0.55)
+    with pytest.raises(CertificateError, match="Wrap it in CertifiedRegressor or CertifiedClass"):
+        certify(model, 0.05, IID())

@@ -188,7 +188,10 @@ def test_only_the_model_that_looks_at_later_rows_is_indicative():
     record = walk_forward(models, X, y, start=300, refit=300, horizon=1).with_naive()
     honest, peeking, custom = (record.gain(name, over="naive") for name in models)
     assert honest.proved
-    assert [item.name for item in honest.assumptions if item.proviso] == ["known_features"]
+    assert [item.name for item in honest.assumptions if item.proviso] == [
+        "known_features",
+        "known_targets",
+    ]
     assert peeking.value > honest.value
     assert not peeking.proved
     assert "unverified code" in str(custom)
@@ -288,3 +291,16 @@ def test_an_honest_lag_of_an_exact_cycle_is_not_refused():
     X, y = make_lagged(np.tile(noise(7), 40), lags=[7])
     record = walk_forward(Ridge(alpha=1e-9), X, y, start=50, refit=500, horizon=1)
     np.testing.assert_allclose(record.to_columns()["model"], y[50:], atol=1e-6)
+
+
+@pytest.mark.parametrize("n_rows", [365, 730])
+def test_intermittent_demand_is_refused_only_for_a_real_copy(n_rows):
+    schedule = {"start": 300, "refit": 1000, "horizon": 1}
+    for seed in range(15):
+        random = np.random.default_rng(seed)
+        y = 1.0 * (random.poisson(0.1, n_rows) > 0)
+        X = pd.get_dummies(np.arange(n_rows) % 7, prefix="day")
+        X["promotion"] = random.random(n_rows) < 0.1
+        assert walk_forward(Ridge(), X, y, **schedule).n_rows == n_rows - 300
+        with pytest.raises(ValueError, match="'sold' of X is the target itself"):
+            walk_forward(Ridge(), X.assign(sold=y > 0), y, **schedule)

@@ -136,9 +136,22 @@ class KernelFit:
         return (self._kernel_assumption(), *self._gamma_assumption(), *self.order.assumptions)
 
     def check_kernel(self) -> None:
-        """Refuse a kernel that the training rows show not to be positive semi-definite."""
+        """Refuse a kernel that has changed, or that is seen not to be positive semi-definite."""
         if self._refutation:
             raise CertificateError(self._refutation)
+        # This is never cached, since a variable that the kernel reads may change at any time.
+        if self.kernel.name is None and not self._gives_its_outputs():
+            raise CertificateError(
+                "The kernel no longer gives the values that the model was fitted with. It may read "
+                "a variable that has changed since, as a lambda in a loop does. Bind its settings "
+                "with functools.partial, and fit again."
+            )
+
+    def _gives_its_outputs(self) -> bool:
+        rows = spread_rows(len(self.coef), 3)
+        block = self.gram.block(rows, slice(None))
+        tolerance = 1e-9 * (np.abs(block) @ np.abs(self.coef))
+        return bool(np.all(np.abs(block @ self.coef - self.outputs[rows]) <= tolerance))
 
     @cached_property
     def _refutation(self) -> str:
@@ -251,8 +264,8 @@ class KernelFit:
             DECLARED,
             "The kernel is positive semi-definite, and was fixed before the rows were seen. A "
             "sample of its matrix was checked.",
-            proviso="the unverified kernel is positive semi-definite and was fixed before these "
-            "rows were seen",
+            proviso="the unverified kernel is positive semi-definite, was fixed before these "
+            "rows were seen and refers to nothing that has changed since the fit",
         )
 
     def _gamma_assumption(self) -> tuple[Assumption, ...]:

@@ -125,13 +125,15 @@ class RegressorEvidence(KernelEvidence):
         if self.model == "svr":
             return [fit._fit_first_svr(gram) for fit in fits]
         coefs: dict[Any, FloatArray] = {}
+        # All λ are solved at each centre. Which of them chose it depends on later rows.
+        alphas = [fit.fit.recipe.lam * stop for fit in fits]
         for centre in {fit.centre for fit in fits}:
-            group = [fit for fit in fits if fit.centre == centre]
-            alphas = [fit.fit.recipe.lam * stop for fit in group]
             # Any function of these rows is a valid reference, so it need not be an exact minimiser.
             y, n_components = self.y[:stop] - centre, fits[0].fit.recipe.n_components
             path = rough_ridge_path(gram, y, alphas, n_components, self.resources)
-            coefs |= dict(zip(group, path, strict=True))
+            coefs |= {
+                fit: coef for fit, coef in zip(fits, path, strict=True) if fit.centre == centre
+            }
         return [(coefs[fit], 0.0) for fit in fits]
 
     def _fit_first_svr(self, gram: Gram) -> tuple[FloatArray, float]:

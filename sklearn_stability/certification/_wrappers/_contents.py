@@ -12,9 +12,19 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
+from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import FunctionTransformer
 
+from sklearn_stability.certificate import FROM_DATA, Assumption
+
+SHARED_INPUT = Assumption(
+    "shared_input",
+    FROM_DATA,
+    "A step with copy=False can overwrite the input of another branch. Whether it does depends on "
+    "the type of X, so predictions may differ from those that were certified.",
+    "Set copy=True.",
+)
 _PLAIN = (
     *(type(None), Number, str, bytes, slice, range, dt.date, dt.timedelta, ModuleType),
     *(np.generic, np.dtype),
@@ -34,6 +44,8 @@ class Contents:
     fitted_models: list[str] = field(default_factory=list)
     #: The length of the longest array, list or table that custom code can reach.
     longest_table: int = 0
+    #: Whether one branch of a union or an ensemble may overwrite the input of another.
+    shares_input: bool = False
 
 
 def list_contents(estimator: Any) -> Contents:
@@ -52,6 +64,7 @@ def list_contents(estimator: Any) -> Contents:
             pending.append((item.estimator, in_custom, True))
             continue
         length = _length(item)
+        contents.shares_input |= any(map(_writes_in_place, _branches(item)))
         if not in_fitted:
             contents.longest_table = max(contents.longest_table, (length or 0) * in_custom)
             if _is_fitted_model(item):
@@ -105,6 +118,22 @@ def _is_known(item: Any) -> bool:
         return _package(item) in ("builtins", "numpy")  # a dtype
     # Random generators, distributions, caches and time offsets.
     return not callable(item) and _package(item) in ("numpy", "scipy", "joblib", "pandas")
+
+
+def _branches(item: Any) -> list[Any]:
+    """Return the parts of a composite that are all given the same array."""
+    settings = getattr(item, "__dict__", {}) if is_library_code(item) else {}
+    named = settings.get("transformer_list") or settings.get("estimators") or ()
+    if isinstance(item, ColumnTransformer):  # any other choice of columns is a copy
+        named = [part for part in item.transformers if isinstance(part[2], slice)]
+    elif isinstance(item, type) or len(named) < 2:
+        return []
+    return [part[1] for part in named]
+
+
+def _writes_in_place(branch: Any) -> bool:
+    settings = branch.get_params() if hasattr(branch, "get_params") else {}
+    return any(name.split("__")[-1] == "copy" and v is False for name, v in settings.items())
 
 
 def _length(item: Any) -> int | None:

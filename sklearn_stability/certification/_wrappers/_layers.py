@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 
 from sklearn_stability._utils import describe
@@ -39,7 +40,7 @@ def layers(estimator: Any) -> Iterator[Layer]:
     elif isinstance(estimator, TransformedTargetRegressor):
         layer = Layer("target", estimator, "regressor")
         inner = getattr(estimator, "regressor_", estimator.regressor)
-    elif all(hasattr(estimator, name) for name in ("estimator", "refit", "cv")):
+    elif _is_search(estimator):
         layer = Layer("search", estimator)
         inner = getattr(estimator, "best_estimator_", estimator.estimator)
     else:
@@ -47,6 +48,11 @@ def layers(estimator: Any) -> Iterator[Layer]:
         return
     yield layer
     yield from layers(inner)
+
+
+def _is_search(estimator: Any) -> bool:
+    looks_like_one = all(hasattr(estimator, name) for name in ("estimator", "refit", "cv"))
+    return looks_like_one and not isinstance(estimator, TunedThresholdClassifierCV)
 
 
 def final_step(estimator: Any) -> Any:

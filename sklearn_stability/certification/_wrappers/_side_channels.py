@@ -10,7 +10,11 @@ from sklearn.frozen import FrozenEstimator
 
 from sklearn_stability._utils import row_count
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
-from sklearn_stability.certification._wrappers._contents import Contents, is_library_code
+from sklearn_stability.certification._wrappers._contents import (
+    SHARED_INPUT,
+    Contents,
+    is_library_code,
+)
 from sklearn_stability.certification._wrappers._layers import final_step
 
 # Any other text may be the path of a model that was fitted on later rows.
@@ -69,6 +73,8 @@ def side_channels(
             "every fold sees whole, so it may hold test rows.",
             "If it is known before each forecast is made, join it to X as columns instead.",
         )
+    if contents.shares_input:
+        yield SHARED_INPUT
     if contents.has_frozen_part:
         yield Assumption(
             "frozen",

@@ -31,6 +31,11 @@ def target_scale(transformer: Any, evidence: Evidence, inner: Deployment) -> Dep
             "TransformedTargetRegressor in CertifiedRegressor, or drop the transform."
         )
     slope, intercept = line
+    if _spoils_its_input(transformer, slope * np.array([low, high]) + intercept):
+        raise CertificateError(
+            "The target transform writes into its input, so scikit-learn's own check of its "
+            "inverse has changed some targets before the fit. Make it return a new array."
+        )
     factors = ", ".join(f"{abs(factor):.6g}" for factor in slope)
     affine = Assumption(
         "affine_target",
@@ -75,6 +80,15 @@ def _affine_inverse(
     except (ValueError, ArithmeticError):  # an affine map is defined everywhere
         return None
     return (slope, intercept) if affine else None
+
+
+def _spoils_its_input(transformer: Any, targets: FloatArray) -> bool:
+    """Repeat the round trip that `TransformedTargetRegressor` makes on a view of the targets."""
+    view = targets.copy()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        transformer.inverse_transform(transformer.transform(view))
+    return not _close(view, targets, np.abs(targets).max(axis=0))
 
 
 def _apply(function: Any, values: FloatArray) -> FloatArray:

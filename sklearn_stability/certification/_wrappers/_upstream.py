@@ -22,7 +22,11 @@ from sklearn.utils import get_tags
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
 from sklearn_stability.certification._issue import Deployment
 from sklearn_stability.certification._methods._base import TIME_ORDER
-from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
+from sklearn_stability.certification._wrappers._contents import (
+    SHARED_INPUT,
+    is_library_code,
+    list_contents,
+)
 from sklearn_stability.certification._wrappers._early_fit import EarlyFit
 from sklearn_stability.certification._wrappers._row_probe import acts_on_each_row
 from sklearn_stability.exceptions import CertificateError
@@ -42,8 +46,9 @@ _FROZEN_PROVISO = "the frozen steps were fitted on independent rows"
 _FRESH_CACHE = Assumption(
     "cache",
     DECLARED,
-    "The pipeline's cache knows a function only by its name, and would not notice an edit to it.",
-    proviso="the pipeline's cache was cleared after the last edit to the code of its steps",
+    "The pipeline's cache knows a function only by its name, and would not notice a change to it.",
+    proviso="the pipeline's cache was cleared after the last change to the code of its steps or to "
+    "anything that this code reads",
 )
 
 
@@ -82,8 +87,11 @@ def stale_features(pipelines: Sequence[Any]) -> Iterator[Assumption]:
         first_names.setdefault(id(step), name)
     parts = [*pipelines, *(step for _, step in _all_steps(steps))]
     is_cached = any(isinstance(part, Pipeline) and part.memory is not None for part in parts)
-    if is_cached and list_contents([step for _, step in steps]).custom_code:
+    contents = list_contents([step for _, step in steps])
+    if is_cached and contents.custom_code:
         yield _FRESH_CACHE
+    if contents.shares_input:
+        yield SHARED_INPUT
 
 
 def _all_steps(steps: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
