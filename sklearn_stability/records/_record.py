@@ -230,6 +230,12 @@ class TrackRecord:
         if len(steps) > lag:  # before that, the schedule cannot show its lag
             check_lag(record.lag, lag)
             self._refuse_backfill(record, steps[-lag])
+        if isinstance(table, TrackRecord):
+            ours, theirs = self._assumptions, table._assumptions
+            record._assumptions = {
+                name: tuple(dict.fromkeys(ours.get(name, ()) + theirs.get(name, ())))
+                for name in ours | theirs
+            }
         for name, season in self._seasons.items():
             record = record.with_naive(season, name=name)
         return record

@@ -13,7 +13,6 @@ from sklearn_stability.records._walk_times import Timing
 from sklearn_stability.timeseries import is_pandas
 
 _N_PROBES, _FURTHEST_HORIZON = 32, 1000
-#: A match is put down to chance unless the target takes this many values, or changes this often.
 _FEWEST_VALUES, _FEWEST_CHANGES = 8, 12
 
 
@@ -89,7 +88,7 @@ class _Copies:
             shifts = shifts[~self._compare(values, column, some, shifts[:, None])[1].any(axis=1)]
         for shift in sorted(shifts.tolist(), key=lambda s: s != usual):
             paired, differ = self._compare(values, column, np.arange(len(values)), shift)
-            if not differ.any() and _is_telling(self.targets[paired, column]):
+            if not differ.any() and _is_telling(self.targets[paired, column], len(values)):
                 return int(shift)
         return None
 
@@ -102,9 +101,12 @@ class _Copies:
             return paired, paired & (later != earlier) & (later != earlier.astype(np.float32))
 
 
-def _is_telling(matched: FloatArray) -> bool:
-    n_changes = np.count_nonzero(np.diff(matched))
-    return bool(n_changes >= _FEWEST_CHANGES or len(np.unique(matched)) >= _FEWEST_VALUES)
+def _is_telling(matched: FloatArray, n_rows: int) -> bool:
+    """Whether so many targets would not equal a column by chance."""
+    if len(np.unique(matched)) >= _FEWEST_VALUES:
+        return True
+    # A flag such as "closed" equals the weekend's on any short stretch without a holiday.
+    return 2 * len(matched) >= n_rows and int(np.count_nonzero(np.diff(matched))) >= _FEWEST_CHANGES
 
 
 def _probes(target: FloatArray) -> IntArray:

@@ -11,12 +11,12 @@ from sklearn.compose import (
     make_column_selector,
     make_column_transformer,
 )
-from sklearn.ensemble import VotingRegressor
+from sklearn.ensemble import AdaBoostRegressor, StackingRegressor, VotingRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.model_selection import TunedThresholdClassifierCV
+from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
@@ -148,6 +148,15 @@ IN_BRANCHES = {
         make_column_transformer((EarlyFit(s), slice(2)), (early(), slice(3))), ridge()
     ),
     "wrapped union": lambda s: in_a_wrapper(make_pipeline(make_union(s, "passthrough"), Ridge())),
+    "frozen": lambda s: make_pipeline(
+        make_union(FrozenEstimator(s.fit(np.eye(3))), "passthrough"), ridge()
+    ),
+    "boosting": lambda s: in_a_wrapper(
+        AdaBoostRegressor(make_pipeline(s, Ridge()), n_estimators=2)
+    ),
+    "stack": lambda s: in_a_wrapper(
+        StackingRegressor([("a", make_pipeline(s, Ridge()))], passthrough=True)
+    ),
     "vote": lambda s: in_a_wrapper(
         VotingRegressor([("a", make_pipeline(s, Ridge())), ("b", Ridge())])
     ),
@@ -163,6 +172,13 @@ def test_a_branch_that_may_overwrite_another_s_input_is_indicative(rows, layout,
     assert ("Set copy=True" in str(certificate)) == (not copy)
 
 
+def test_a_step_that_has_its_input_to_itself_may_overwrite_it(rows):
+    step = StandardScaler(copy=False)
+    for first in step, make_column_transformer((step, slice(2))):
+        search = GridSearchCV(make_pipeline(first, Ridge()), {"ridge__alpha": [1, 2]}, cv=2)
+        assert certify(in_a_wrapper(search).fit(*rows), 0.05, IID()).status == "certified"
+
+
 @pytest.mark.filterwarnings("ignore:The provided functions")
 def test_a_target_transform_that_spoils_its_input_is_refused(rows):
     def in_place(y):
@@ -174,6 +190,8 @@ def test_a_target_transform_that_spoils_its_input_is_refused(rows):
 
     with pytest.raises(CertificateError, match="writes into its input"):
         certify(fit(func=in_place, inverse_func=lambda y: y * 100), 0.05, IID())
+    unchecked = fit(func=in_place, inverse_func=lambda y: y * 100, check_inverse=False)
+    assert certify(unchecked, 0.05, IID()).status == "certified"
     # This one undoes its own writing.
     scaler = FrozenEstimator(StandardScaler(copy=False).fit([[-100.0], [100.0]]))
     model = fit(func=scaler.transform, inverse_func=scaler.inverse_transform)

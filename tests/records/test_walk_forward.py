@@ -304,3 +304,21 @@ def test_intermittent_demand_is_refused_only_for_a_real_copy(n_rows):
         assert walk_forward(Ridge(), X, y, **schedule).n_rows == n_rows - 300
         with pytest.raises(ValueError, match="'sold' of X is the target itself"):
             walk_forward(Ridge(), X.assign(sold=y > 0), y, **schedule)
+
+
+def test_a_calendar_flag_that_matches_on_a_short_stretch_is_not_refused():
+    days = pd.date_range("2022-01-01", "2023-10-31")
+    holidays = days.strftime("%m-%d").isin(["01-01", "01-17", "05-30", "07-04", "11-24", "12-25"])
+    X = pd.DataFrame({"weekend": days.day_of_week >= 5}, days)
+    y = 1.0 * (X["weekend"] | holidays)
+    assert walk_forward(Ridge(), X, y, start=200, refit=500, horizon=1).n_rows == len(y) - 200
+
+
+def test_append_keeps_what_the_checks_found():
+    X, y = make_lagged(noise(1203), 3)
+    peeking = make_pipeline(FunctionTransformer(lambda rows: np.roll(rows, -1, axis=0)), Ridge())
+    old = walk_forward(Ridge(), X[:600], y[:600], start=500, refit=500, horizon=1).with_naive()
+    for model, status in (peeking, "indicative"), (Ridge(), "certified"):
+        new = walk_forward(model, X, y, start=600, refit=500, horizon=1)
+        assert old.append(new).gain("model", "naive").status == status
+        assert old.gain("model", "naive").status == "certified"

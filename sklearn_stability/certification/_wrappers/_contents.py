@@ -12,11 +12,13 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
-from sklearn.compose import ColumnTransformer
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from sklearn_stability.certificate import FROM_DATA, Assumption
+from sklearn_stability.certification._wrappers._layers import is_search
 
 SHARED_INPUT = Assumption(
     "shared_input",
@@ -51,20 +53,23 @@ class Contents:
 def list_contents(estimator: Any) -> Contents:
     """Search the parameters, and whatever the functions among them refer to."""
     contents = Contents()
-    # Each entry says whether the item lies inside custom code, and inside a fitted model.
-    pending: list[tuple[Any, bool, bool]] = [(estimator, False, False)]
-    seen: dict[tuple[int, bool], Any] = {}  # keeps the items alive, so that ids are not reused
+    # Each entry says whether the item lies inside custom code, a fitted model, and a branch.
+    pending: list[tuple[Any, bool, bool, bool]] = [(estimator, False, False, False)]
+    seen: dict[
+        tuple[int, bool, bool], Any
+    ] = {}  # keeps the items alive, so that ids are not reused
     while pending:
-        item, in_custom, in_fitted = pending.pop()
-        if isinstance(item, _PLAIN) or (id(item), in_fitted) in seen:
+        item, in_custom, in_fitted, in_branch = pending.pop()
+        if isinstance(item, _PLAIN) or (id(item), in_fitted, in_branch) in seen:
             continue
-        seen[id(item), in_fitted] = item
+        seen[id(item), in_fitted, in_branch] = item
         if isinstance(item, FrozenEstimator):
             contents.has_frozen_part = True
-            pending.append((item.estimator, in_custom, True))
+            pending.append((item.estimator, in_custom, True, in_branch))
             continue
         length = _length(item)
-        contents.shares_input |= any(map(_writes_in_place, _branches(item)))
+        contents.shares_input |= in_branch and _writes_in_place(item)
+        in_branch |= _forks(item)
         if not in_fitted:
             contents.longest_table = max(contents.longest_table, (length or 0) * in_custom)
             if _is_fitted_model(item):
@@ -79,7 +84,7 @@ def list_contents(estimator: Any) -> Contents:
             functions = [f for f in (item.func, item.inverse_func) if not _is_elementwise(f)]
             contents.custom_code += map(name_of, functions)
             in_custom = bool(functions)
-        pending += [(part, in_custom, in_fitted) for part in _parts(item)]
+        pending += [(part, in_custom, in_fitted, in_branch) for part in _parts(item)]
     contents.custom_code = sorted(set(contents.custom_code))
     return contents
 
@@ -120,20 +125,18 @@ def _is_known(item: Any) -> bool:
     return not callable(item) and _package(item) in ("numpy", "scipy", "joblib", "pandas")
 
 
-def _branches(item: Any) -> list[Any]:
-    """Return the parts of a composite that are all given the same array."""
-    settings = getattr(item, "__dict__", {}) if is_library_code(item) else {}
-    named = settings.get("transformer_list") or settings.get("estimators") or ()
-    if isinstance(item, ColumnTransformer):  # any other choice of columns is a copy
-        named = [part for part in item.transformers if isinstance(part[2], slice)]
-    elif isinstance(item, type) or len(named) < 2:
-        return []
-    return [part[1] for part in named]
+def _forks(item: Any) -> bool:
+    """Whether this is a scikit-learn estimator that may hand one array to several of its parts."""
+    if _package(item) != "sklearn" or isinstance(item, Pipeline | TransformedTargetRegressor):
+        return False
+    if isinstance(item, ColumnTransformer):  # any choice of columns but a slice is a copy
+        has_slice = any(isinstance(columns, slice) for *_, columns in item.transformers)
+        return has_slice and (len(item.transformers) > 1 or item.remainder != "drop")
+    return not is_search(item)
 
 
-def _writes_in_place(branch: Any) -> bool:
-    settings = branch.get_params() if hasattr(branch, "get_params") else {}
-    return any(name.split("__")[-1] == "copy" and v is False for name, v in settings.items())
+def _writes_in_place(item: Any) -> bool:
+    return getattr(item, "__dict__", {}).get("copy") is False
 
 
 def _length(item: Any) -> int | None:

@@ -40,7 +40,7 @@ def layers(estimator: Any) -> Iterator[Layer]:
     elif isinstance(estimator, TransformedTargetRegressor):
         layer = Layer("target", estimator, "regressor")
         inner = getattr(estimator, "regressor_", estimator.regressor)
-    elif _is_search(estimator):
+    elif is_search(estimator):
         layer = Layer("search", estimator)
         inner = getattr(estimator, "best_estimator_", estimator.estimator)
     else:
@@ -50,7 +50,8 @@ def layers(estimator: Any) -> Iterator[Layer]:
     yield from layers(inner)
 
 
-def _is_search(estimator: Any) -> bool:
+def is_search(estimator: Any) -> bool:
+    """Whether this picks among candidates, as scikit-learn's searches and their imitations do."""
     looks_like_one = all(hasattr(estimator, name) for name in ("estimator", "refit", "cv"))
     return looks_like_one and not isinstance(estimator, TunedThresholdClassifierCV)
 

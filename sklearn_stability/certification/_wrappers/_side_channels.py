@@ -91,7 +91,8 @@ def side_channels(
             "know nothing of the series but its own training rows and the row that it predicts. "
             "No test can prove this.",
             proviso=f"the unverified code ({names}) uses only its training rows and the row that "
-            "it predicts, and refers to nothing that has changed since the fit",
+            "it predicts, does not overwrite its input, and refers to nothing that has changed "
+            "since the fit",
         )
     if isinstance(final_step(estimator), FrozenEstimator):
         warnings.warn(

@@ -16,8 +16,9 @@ from sklearn_stability.exceptions import CertificateError
 _TOLERANCE = 1e-9
 
 
-def target_scale(transformer: Any, evidence: Evidence, inner: Deployment) -> Deployment:
-    """Add a fitted target transformer to a deployment, refusing one that is not affine."""
+def target_scale(wrapper: Any, evidence: Evidence, inner: Deployment) -> Deployment:
+    """Add a `TransformedTargetRegressor` to a deployment, refusing one that is not affine."""
+    transformer = wrapper.transformer_
     target = getattr(evidence, "target", None)
     if target is None:
         raise CertificateError("A classifier's labels cannot go through a target transform.")
@@ -31,7 +32,8 @@ def target_scale(transformer: Any, evidence: Evidence, inner: Deployment) -> Dep
             "TransformedTargetRegressor in CertifiedRegressor, or drop the transform."
         )
     slope, intercept = line
-    if _spoils_its_input(transformer, slope * np.array([low, high]) + intercept):
+    targets = slope * np.array([low, high]) + intercept
+    if wrapper.check_inverse and _spoils_its_input(transformer, targets):
         raise CertificateError(
             "The target transform writes into its input, so scikit-learn's own check of its "
             "inverse has changed some targets before the fit. Make it return a new array."

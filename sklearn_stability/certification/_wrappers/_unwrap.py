@@ -99,7 +99,7 @@ def unwrap(estimator: Any, loss: str | Loss | None = None) -> Unwrapped:
             )
         deployment = with_steps(deployment, steps, core.evidence_.n_rows)
         if kind == "target":
-            deployment = target_scale(wrapper.transformer_, core.evidence_, deployment)
+            deployment = target_scale(wrapper, core.evidence_, deployment)
         elif kind == "search":
             deployment = deployment.searched(*count_candidates(wrapper, prefix, loss))
         assumed = (*subclass_assumptions(wrapper), *deployment.assumptions)

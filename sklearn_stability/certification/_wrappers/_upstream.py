@@ -179,8 +179,8 @@ def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumpti
         DECLARED,
         f"{subject} acts on each row alone, and holds nothing learned from these rows. {tried}",
         proviso=f"the step {key.partition(':')[2]!r} acts on each row alone, holds nothing "
-        "learned from these rows and refers to nothing that has changed since the fit "
-        f"(its code, {code}, is unverified)",
+        "learned from these rows, does not overwrite its input and refers to nothing that has "
+        f"changed since the fit (its code, {code}, is unverified)",
     )
 
 
