@@ -474,7 +474,7 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
         )
     stationarity = Assumption("stationarity", DECLARED, statement, proviso=proviso)
     if about == "errors":
-        clause = "the record's length and the loss were fixed in advance"
+        clause = "the forecast, the record's length and the loss were fixed in advance"
         return (
             stationarity,
             rate,

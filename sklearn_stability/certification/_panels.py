@@ -20,7 +20,9 @@ def check_panel(asked: Mixing, counted: Mixing, clock: Clock | None) -> None:
             f"mixing is for {n_series:,} series, but the rows that the model was fitted on do not "
             "show several series at once. Give X and y a pandas index of id and time, or fit a "
             "CertifiedRegressor or CertifiedClassifier with groups=rows.groups, where rows is the "
-            "result of make_lagged. If the model was fitted on one series, build its rows alone."
+            "result of make_lagged. A search hands groups on to its model only through metadata "
+            "routing. If the model was fitted on one series, or on series that never share a time, "
+            "declare a rate that counts rows. The rate of a record counts its steps."
         )
     doubt = ""
     if n_asked > n_series:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -265,7 +265,10 @@ def _fit_models(
         upstream, (name, last) = clone(estimator[:-1]), estimator.steps[-1]
         features = upstream.fit_transform(deepcopy(X), deepcopy(y)) if upstream.steps else X
         models = _fit_models(last, features, y, lams, sample_weight, n_jobs)
-        return [Pipeline([*upstream.steps, (name, model)]) for model in models]
+        pipelines = [copy(estimator) for _ in models]  # a subclass may predict in its own way
+        for pipeline, model in zip(pipelines, models, strict=True):
+            pipeline.steps = [*upstream.steps, (name, model)]
+        return pipelines
     names = [name for name in estimator.get_params() if name.endswith("__lam")]
     if len(names) != 1:
         raise ValueError(

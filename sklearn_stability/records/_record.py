@@ -20,7 +20,7 @@ from sklearn_stability._utils import (
     check_span,
     printable,
 )
-from sklearn_stability.certificate import Assumption, Certificate
+from sklearn_stability.certificate import DECLARED, Assumption, Certificate
 from sklearn_stability.certification import Request
 from sklearn_stability.losses import Loss, RootMeanSquaredError
 from sklearn_stability.mixing import Mixing
@@ -40,6 +40,13 @@ from sklearn_stability.timeseries import find_clock, is_pandas, read_columns, zo
 
 if TYPE_CHECKING:
     from sklearn_stability.report import ModelReport, RecordReport
+
+_NOT_PICKED = Assumption(
+    "choice",
+    DECLARED,
+    "The forecast was not picked from those in the record by looking at their errors.",
+    proviso="the forecast was not picked from those in the record by looking at their errors",
+)
 
 
 @stored
@@ -668,6 +675,9 @@ class TrackRecord:
         assumed = list(scoring.assumptions)
         for name in names:
             assumed += self._assumptions.get(check_option(name, "The forecast", self.forecasts), ())
+        has_rivals = set(self.forecasts) - {*names, *self._seasons}
+        if has_rivals and not any(item.name == _NOT_PICKED.name for item in assumed):
+            assumed.append(_NOT_PICKED)
         return {
             "forecast": names[0],
             "loss_label": scoring.loss.label,

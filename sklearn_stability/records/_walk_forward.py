@@ -39,6 +39,12 @@ _KNOWN_TARGETS = Assumption(
     "Each target is fully known by its own time, plus any declared delay.",
     proviso="each target is fully known by its own time, plus any declared delay",
 )
+_NOT_TUNED = Assumption(
+    "choice",
+    DECLARED,
+    "No model, setting or feature was chosen by looking at the rows that are forecast.",
+    proviso="no model, setting or feature was chosen by looking at the rows that are forecast",
+)
 
 
 def walk_forward(
@@ -154,7 +160,7 @@ def walk_forward(
         parts, checks = zip(*results[number :: len(models)], strict=True)
         forecasts[name] = np.concatenate(parts)
         worst = next((check for check in checks if check.standing == FROM_DATA), checks[0])
-        assumed[name] += [worst, *unordered, KNOWN_FEATURES, _KNOWN_TARGETS]
+        assumed[name] += [worst, *unordered, KNOWN_FEATURES, _KNOWN_TARGETS, _NOT_TUNED]
     tested = np.concatenate([np.sort(test) for _, test in windows])
     record = _record(rows, timing, tested, forecasts)
     record._assumptions = {name: tuple(found) for name, found in assumed.items()}

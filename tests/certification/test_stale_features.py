@@ -17,7 +17,7 @@ from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
-from sklearn.pipeline import make_pipeline, make_union
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from sklearn_stability import (
@@ -28,6 +28,7 @@ from sklearn_stability import (
     CertifiedSVC,
     CertifiedSVR,
     EarlyFit,
+    bound_path,
     certify,
 )
 
@@ -202,3 +203,17 @@ def test_a_tuned_threshold_is_not_taken_for_a_search(rows):
     model = TunedThresholdClassifierCV(CertifiedSVC(gamma=1.0), cv=2).fit(rows[0], rows[1] > 0.55)
     with pytest.raises(CertificateError, match="Wrap it in CertifiedRegressor or CertifiedClass"):
         certify(model, 0.05, IID())
+
+
+class Rounded(Pipeline):
+    def predict(self, X):
+        return np.round(super().predict(X))
+
+
+def test_a_path_keeps_a_pipeline_s_own_predict(rows):
+    model = Rounded([("same", FunctionTransformer()), ("ridge", ridge())])
+    path = bound_path(model, *rows, [1e-3, 1e-2], 0.05, IID(), test=rows)
+    assert path.best_certificate.status == "indicative"
+    assert not hasattr(model[-1], "evidence_")
+    rounded = model.set_params(ridge__lam=1e-3).fit(*rows).predict(rows[0])
+    assert path.test_error[0] == pytest.approx(np.mean((rounded - rows[1]) ** 2))

@@ -188,10 +188,8 @@ def test_only_the_model_that_looks_at_later_rows_is_indicative():
     record = walk_forward(models, X, y, start=300, refit=300, horizon=1).with_naive()
     honest, peeking, custom = (record.gain(name, over="naive") for name in models)
     assert honest.proved
-    assert [item.name for item in honest.assumptions if item.proviso] == [
-        "known_features",
-        "known_targets",
-    ]
+    provisos = [item.name for item in honest.assumptions if item.proviso]
+    assert provisos == ["known_features", "known_targets", "choice"]
     assert peeking.value > honest.value
     assert not peeking.proved
     assert "unverified code" in str(custom)
@@ -322,3 +320,10 @@ def test_append_keeps_what_the_checks_found():
         new = walk_forward(model, X, y, start=600, refit=500, horizon=1)
         assert old.append(new).gain("model", "naive").status == status
         assert old.gain("model", "naive").status == "certified"
+
+
+def test_a_choice_among_forecasts_is_named():
+    forecasts = {"a": noise(200) / 2, "b": np.zeros(200), "c": np.ones(200)}
+    for count in 2, 3:
+        record = TrackRecord.from_arrays(noise(200), dict([*forecasts.items()][:count]), horizon=1)
+        assert ("was not picked" in str(record.with_naive().gain("a", "b"))) == (count == 3)
