@@ -175,7 +175,9 @@ class Certificate:
         fraction = " (as a fraction)" if "percentage" in self.parameters["loss_label"] else ""
         if self.parameters["n_outputs"] > 1:
             rows = rows.rstrip(",") + f", averaged over its {self.parameters['n_outputs']} outputs,"
-        provisos = dict.fromkeys(item.proviso for item in self.assumptions if item.proviso)
+        clauses = dict.fromkeys(item.proviso for item in self.assumptions if item.proviso)
+        # A clause that also appears with a remark in brackets is said only once.
+        provisos = [c for c in clauses if not any(other.startswith(f"{c} (") for other in clauses)]
         dependence = _describe_dependence(self.parameters)
         if self.parameters.get("about") == "errors":
             law = law.replace("the series is", "its errors themselves are")

@@ -48,6 +48,13 @@ _NOT_PICKED = Assumption(
     proviso="the forecast was not picked from those in the record by looking at their errors",
 )
 
+_KNOWN_AT_ISSUE = Assumption(
+    "known_at_issue",
+    DECLARED,
+    "Each forecast used only what was known when it was issued.",
+    proviso="each forecast used only what was known when it was issued",
+)
+
 
 @stored
 class TrackRecord:
@@ -675,6 +682,9 @@ class TrackRecord:
         assumed = list(scoring.assumptions)
         for name in names:
             assumed += self._assumptions.get(check_option(name, "The forecast", self.forecasts), ())
+        # A walk names its own, finer provisos, and the naive forecasts are made here.
+        if any(name not in self._seasons and not self._assumptions.get(name) for name in names):
+            assumed.append(_KNOWN_AT_ISSUE)
         has_rivals = set(self.forecasts) - {*names, *self._seasons}
         if has_rivals and not any(item.name == _NOT_PICKED.name for item in assumed):
             assumed.append(_NOT_PICKED)

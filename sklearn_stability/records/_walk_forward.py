@@ -110,7 +110,8 @@ def walk_forward(
     -------
     TrackRecord
         With the columns "y", "ds", "cutoff", one for each estimator, and "unique_id" if there are
-        several series. The answers about an estimator that may have seen later rows are indicative.
+        several series. The gains, limits and certificates of an estimator that may have seen
+        later rows are indicative.
 
     See Also
     --------

@@ -18,7 +18,13 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MaxAbsScaler,
+    OneHotEncoder,
+    PowerTransformer,
+    StandardScaler,
+)
 
 from sklearn_stability import (
     IID,
@@ -178,6 +184,48 @@ def test_a_step_that_has_its_input_to_itself_may_overwrite_it(rows):
     for first in step, make_column_transformer((step, slice(2))):
         search = GridSearchCV(make_pipeline(first, Ridge()), {"ridge__alpha": [1, 2]}, cv=2)
         assert certify(in_a_wrapper(search).fit(*rows), 0.05, IID()).status == "certified"
+
+
+@pytest.mark.parametrize("in_union", [False, True])
+def test_a_step_s_own_inner_scaler_shares_nothing(rows, in_union):
+    step = FrozenEstimator(PowerTransformer().fit(np.random.default_rng(1).uniform(size=(99, 3))))
+    model = make_pipeline(make_union(step, "passthrough") if in_union else step, ridge())
+    assert certify(model.fit(*rows), 0.05, IID()).status == "certified"
+
+
+@pytest.mark.filterwarnings("ignore:The provided functions")
+@pytest.mark.parametrize("check_inverse", [False, True])
+@pytest.mark.parametrize("second_copies", [False, True])
+def test_a_target_pipeline_that_writes_in_place_is_refused(rows, check_inverse, second_copies):
+    def fit(first_copies):
+        steps = (EarlyFit(MaxAbsScaler(copy=copy)) for copy in (first_copies, second_copies))
+        model = TransformedTargetRegressor(
+            ridge().set_params(y_range=(0, 2)),
+            transformer=make_pipeline(*steps),
+            check_inverse=check_inverse,
+        )
+        return model.fit(rows[0], 10 * rows[1])
+
+    def error(model):
+        return np.mean(np.abs(model.predict(rows[0]) - 10 * rows[1]))
+
+    spoiled, sound = fit(False), fit(True)
+    assert error(spoiled) > 3 * error(sound)
+    with pytest.raises(CertificateError, match="writes into its input"):
+        certify(spoiled, 0.05, IID())
+    certificate = certify(sound, 0.05, IID())
+    assert certificate.status == "certified"
+    assert certificate.claim.count("given in time order") == 1
+
+
+@pytest.mark.filterwarnings("ignore:The provided functions")
+def test_a_target_transform_that_may_overflow_is_named(rows):
+    model = TransformedTargetRegressor(
+        CertifiedRegressor(Ridge(), y_range=(0, 1000)),
+        func=lambda y: y * 10,
+        inverse_func=lambda z: z / 10,
+    ).fit(rows[0], (100 * rows[1]).astype("uint8"))
+    assert "with no integer overflow" in certify(model, 0.05, IID()).claim
 
 
 @pytest.mark.filterwarnings("ignore:The provided functions")

@@ -18,7 +18,13 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, Ridge, SGDRegressor
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, TimeSeriesSplit
+from sklearn.model_selection import (
+    GridSearchCV,
+    PredefinedSplit,
+    RandomizedSearchCV,
+    TimeSeriesSplit,
+    check_cv,
+)
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
@@ -366,6 +372,18 @@ def test_refitting_a_frozen_part_later_does_not_change_the_model():
     before = model.predict(LAGS)
     scaler.fit(LAGS + 10)
     np.testing.assert_array_equal(model.predict(LAGS), before)
+
+
+@pytest.mark.parametrize(
+    ("cv", "is_named"),
+    [
+        (check_cv([(np.arange(500), np.arange(500, 2000))]), True),
+        (PredefinedSplit([-1] * 500 + [0] * 1500), True),
+        (TimeSeriesSplit(3), False),
+    ],
+)
+def test_folds_that_a_splitter_only_holds_are_named_in_the_claim(cv, is_named):
+    assert ("unverified folds" in certificate_of(wrap(Ridge(), cv=cv)).claim) == is_named
 
 
 def test_weights_and_folds_of_the_user_s_own_are_named_in_the_claim():

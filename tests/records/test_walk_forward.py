@@ -12,7 +12,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from sklearn_stability import GapTimeSeriesSplit, TrackRecord, make_lagged, walk_forward
+from sklearn_stability import IID, GapTimeSeriesSplit, TrackRecord, make_lagged, walk_forward
+from sklearn_stability.losses import Capped
 
 HOUR = pd.Timedelta("1h")
 
@@ -320,6 +321,21 @@ def test_append_keeps_what_the_checks_found():
         new = walk_forward(model, X, y, start=600, refit=500, horizon=1)
         assert old.append(new).gain("model", "naive").status == status
         assert old.gain("model", "naive").status == "certified"
+
+
+def test_forecasts_from_a_table_are_declared_not_to_look_ahead():
+    X, y = make_lagged(noise(1203), 3)
+    walked = walk_forward(Ridge(), X, y, start=500, refit=500, horizon=1)
+    for record, is_named in (walked, False), (TrackRecord(walked.to_columns()), True):
+        record = record.with_naive()
+        answers = (
+            record.gain("model", "naive"),
+            record.error_limit("model", 20),
+            record.certificate("model", 0.05, IID(), loss=Capped("absolute_error", 1)),
+        )
+        for answer in answers:
+            assert ("only what was known when it was issued" in answer.claim) == is_named
+        assert "when it was issued" not in record.error_limit("naive", 20).claim
 
 
 def test_a_choice_among_forecasts_is_named():

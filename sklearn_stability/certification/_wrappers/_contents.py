@@ -84,7 +84,10 @@ def list_contents(estimator: Any) -> Contents:
             functions = [f for f in (item.func, item.inverse_func) if not _is_elementwise(f)]
             contents.custom_code += map(name_of, functions)
             in_custom = bool(functions)
-        pending += [(part, in_custom, in_fitted, in_branch) for part in _parts(item)]
+        pending += [
+            (part, in_custom, in_fitted, in_branch and not _is_internal(part, item))
+            for part in _parts(item)
+        ]
     contents.custom_code = sorted(set(contents.custom_code))
     return contents
 
@@ -133,6 +136,13 @@ def _forks(item: Any) -> bool:
         has_slice = any(isinstance(columns, slice) for *_, columns in item.transformers)
         return has_slice and (len(item.transformers) > 1 or item.remainder != "drop")
     return not is_search(item)
+
+
+def _is_internal(part: Any, owner: Any) -> bool:
+    """Whether a scikit-learn estimator made this part itself, to work on its own arrays."""
+    if _package(owner) != "sklearn" or not hasattr(owner, "get_params"):
+        return False
+    return all(part is not setting for setting in owner.get_params(deep=False).values())
 
 
 def _writes_in_place(item: Any) -> bool:

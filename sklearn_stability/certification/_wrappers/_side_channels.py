@@ -7,14 +7,11 @@ from typing import Any
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import TimeSeriesSplit
 
 from sklearn_stability._utils import row_count
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
-from sklearn_stability.certification._wrappers._contents import (
-    SHARED_INPUT,
-    Contents,
-    is_library_code,
-)
+from sklearn_stability.certification._wrappers._contents import SHARED_INPUT, Contents
 from sklearn_stability.certification._wrappers._layers import final_step
 
 # Any other text may be the path of a model that was fitted on later rows.
@@ -49,7 +46,7 @@ def side_channels(
                 "errors of a model that was fitted on all rows.",
                 proviso="no row's weight was computed from later rows",
             )
-    if not (isinstance(cv, Integral) or is_library_code(cv)):
+    if not _ignores_values(cv):
         yield Assumption(
             "custom_folds",
             DECLARED,
@@ -101,6 +98,12 @@ def side_channels(
             UserWarning,
             stacklevel=4,
         )
+
+
+def _ignores_values(cv: Any) -> bool:
+    # Other splitters of scikit-learn, such as PredefinedSplit, hold folds that the user chose.
+    is_ours = type(cv).__module__.startswith("sklearn_stability.")
+    return isinstance(cv, Integral) or type(cv) is TimeSeriesSplit or is_ours
 
 
 def _is_harmless(name: str, value: Any, n_rows: int) -> bool:

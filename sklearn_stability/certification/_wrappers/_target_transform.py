@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 
 from sklearn_stability._utils import FloatArray
 from sklearn_stability.certificate import DECLARED, Assumption
@@ -33,10 +34,16 @@ def target_scale(wrapper: Any, evidence: Evidence, inner: Deployment) -> Deploym
         )
     slope, intercept = line
     targets = slope * np.array([low, high]) + intercept
-    if wrapper.check_inverse and _spoils_its_input(transformer, targets):
+    if wrapper.check_inverse and _spoils_its_input(transformer, targets, back=True):
         raise CertificateError(
             "The target transform writes into its input, so scikit-learn's own check of its "
             "inverse has changed some targets before the fit. Make it return a new array."
+        )
+    # Unlike a single step, a pipeline transforms during its fit, and y is then transformed again.
+    if isinstance(transformer, Pipeline) and _spoils_its_input(transformer, targets, back=False):
+        raise CertificateError(
+            "The target transform is a pipeline that writes into its input, so its own fit may "
+            "have changed the targets. Set copy=True in its steps, or make them return new arrays."
         )
     factors = ", ".join(f"{abs(factor):.6g}" for factor in slope)
     affine = Assumption(
@@ -44,6 +51,8 @@ def target_scale(wrapper: Any, evidence: Evidence, inner: Deployment) -> Deploym
         DECLARED,
         "The target transform is affine, as it was at every point tried, and the bound is "
         f"converted to the target's units by the factor {factors}.",
+        proviso="the target transform is affine on the targets as they were given, with no "
+        "integer overflow",
     )
     converted = replace(
         inner,
@@ -84,12 +93,14 @@ def _affine_inverse(
     return (slope, intercept) if affine else None
 
 
-def _spoils_its_input(transformer: Any, targets: FloatArray) -> bool:
-    """Repeat the round trip that `TransformedTargetRegressor` makes on a view of the targets."""
+def _spoils_its_input(transformer: Any, targets: FloatArray, *, back: bool) -> bool:
+    """Whether the targets change when they are transformed, and with `back`, transformed back."""
     view = targets.copy()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        transformer.inverse_transform(transformer.transform(view))
+        transformed = transformer.transform(view)
+        if back:
+            transformer.inverse_transform(transformed)
     return not _close(view, targets, np.abs(targets).max(axis=0))
 
 
