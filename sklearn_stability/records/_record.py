@@ -244,12 +244,12 @@ class TrackRecord:
         if len(steps) > lag:  # before that, the schedule cannot show its lag
             check_lag(record.lag, lag)
             self._refuse_backfill(record, steps[-lag])
-        if isinstance(table, TrackRecord):
-            ours, theirs = self._assumptions, table._assumptions
-            record._assumptions = {
-                name: tuple(dict.fromkeys(ours.get(name, ()) + theirs.get(name, ())))
-                for name in ours | theirs
-            }
+        ours, unwalked = self._assumptions, (_KNOWN_AT_ISSUE,)
+        theirs = table._assumptions if isinstance(table, TrackRecord) else {}
+        record._assumptions = {
+            name: tuple(dict.fromkeys(ours.get(name, unwalked) + theirs.get(name, unwalked)))
+            for name in ours | theirs
+        }
         for name, season in self._seasons.items():
             record = record.with_naive(season, name=name)
         return record

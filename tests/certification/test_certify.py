@@ -314,7 +314,7 @@ def test_a_function_that_passes_the_test_is_still_named_as_unverified(rows):
     assert [a.standing for a in certificate.assumptions if a.name == "step:s0"] == ["declared"]
     elementwise = certify(pipeline(FunctionTransformer(np.sqrt)).fit(*rows), 0.05, IID())
     assert "unverified" not in elementwise.claim
-    assert "replaced or refitted" in elementwise.claim
+    assert "changed, replaced or refitted" in elementwise.claim
 
 
 def test_the_remedies_for_a_target_scaler_run(rows):

@@ -34,6 +34,7 @@ from sklearn_stability import (
     CertifiedSVC,
     CertifiedSVR,
     EarlyFit,
+    MDependent,
     bound_path,
     certify,
 )
@@ -186,6 +187,27 @@ def test_a_step_that_has_its_input_to_itself_may_overwrite_it(rows):
         assert certify(in_a_wrapper(search).fit(*rows), 0.05, IID()).status == "certified"
 
 
+OUTSIDE = {
+    "kernel model": lambda step: make_pipeline(step, ridge().set_params(y_range=(0, 100))),
+    "wrapper": lambda step: make_pipeline(step, CertifiedRegressor(Ridge(), y_range=(0, 100))),
+    "target": lambda step: TransformedTargetRegressor(
+        ridge().set_params(y_range=(0, 2)), transformer=step
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", OUTSIDE)
+@pytest.mark.parametrize(("copy", "status"), [(False, "indicative"), (True, "certified")])
+def test_a_step_that_may_overwrite_a_series_that_x_and_y_share_is_indicative(layout, copy, status):
+    original = np.random.default_rng(0).uniform(0, 100, size=500)
+    series = original.copy()
+    model = OUTSIDE[layout](EarlyFit(MaxAbsScaler(copy=copy))).fit(series[:-1, None], series[1:])
+    assert np.array_equal(series, original) == copy
+    certificate = certify(model, 0.05, MDependent(1))
+    assert certificate.status == status
+    assert str(certificate).count("Set copy=True") == (not copy)
+
+
 @pytest.mark.parametrize("in_union", [False, True])
 def test_a_step_s_own_inner_scaler_shares_nothing(rows, in_union):
     step = FrozenEstimator(PowerTransformer().fit(np.random.default_rng(1).uniform(size=(99, 3))))
@@ -214,7 +236,7 @@ def test_a_target_pipeline_that_writes_in_place_is_refused(rows, check_inverse, 
     with pytest.raises(CertificateError, match="writes into its input"):
         certify(spoiled, 0.05, IID())
     certificate = certify(sound, 0.05, IID())
-    assert certificate.status == "certified"
+    assert certificate.status == ("certified" if second_copies else "indicative")
     assert certificate.claim.count("given in time order") == 1
 
 
@@ -241,10 +263,10 @@ def test_a_target_transform_that_spoils_its_input_is_refused(rows):
         certify(fit(func=in_place, inverse_func=lambda y: y * 100), 0.05, IID())
     unchecked = fit(func=in_place, inverse_func=lambda y: y * 100, check_inverse=False)
     assert certify(unchecked, 0.05, IID()).status == "certified"
-    # This one undoes its own writing.
+    # This one undoes its own writing during the check, but not during the fit.
     scaler = FrozenEstimator(StandardScaler(copy=False).fit([[-100.0], [100.0]]))
     model = fit(func=scaler.transform, inverse_func=scaler.inverse_transform)
-    assert certify(model, 0.05, IID()).status == "certified"
+    assert certify(model, 0.05, IID()).status == "indicative"
 
 
 def test_a_tuned_threshold_is_not_taken_for_a_search(rows):

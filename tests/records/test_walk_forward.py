@@ -326,16 +326,24 @@ def test_append_keeps_what_the_checks_found():
 def test_forecasts_from_a_table_are_declared_not_to_look_ahead():
     X, y = make_lagged(noise(1203), 3)
     walked = walk_forward(Ridge(), X, y, start=500, refit=500, horizon=1)
-    for record, is_named in (walked, False), (TrackRecord(walked.to_columns()), True):
-        record = record.with_naive()
+    early = walk_forward(Ridge(), X[:600], y[:600], start=500, refit=500, horizon=1)
+    late = walk_forward(Ridge(), X, y, start=600, refit=500, horizon=1)
+    for plain, is_named in [
+        (walked, False),
+        (early.append(late), False),
+        (TrackRecord(walked.to_columns()), True),
+        (early.append(late.to_columns()), True),
+        (TrackRecord(early.to_columns()).append(late), True),
+    ]:
+        record = plain.with_naive()
         answers = (
             record.gain("model", "naive"),
             record.error_limit("model", 20),
             record.certificate("model", 0.05, IID(), loss=Capped("absolute_error", 1)),
         )
         for answer in answers:
-            assert ("only what was known when it was issued" in answer.claim) == is_named
-        assert "when it was issued" not in record.error_limit("naive", 20).claim
+            assert ("only what was known when it was issued" in str(answer)) == is_named
+        assert "when it was issued" not in str(record.error_limit("naive", 20))
 
 
 def test_a_choice_among_forecasts_is_named():

@@ -23,8 +23,9 @@ from sklearn_stability.certification._wrappers._layers import is_search
 SHARED_INPUT = Assumption(
     "shared_input",
     FROM_DATA,
-    "A step with copy=False can overwrite the input of another branch. Whether it does depends on "
-    "the type of X, so predictions may differ from those that were certified.",
+    "A step with copy=False can overwrite the input of another branch, or y if X and y are views "
+    "of one array. Whether it does depends on the type of X, so the bound may be about other "
+    "predictions or targets than yours.",
     "Set copy=True.",
 )
 _PLAIN = (
@@ -46,15 +47,18 @@ class Contents:
     fitted_models: list[str] = field(default_factory=list)
     #: The length of the longest array, list or table that custom code can reach.
     longest_table: int = 0
-    #: Whether one branch of a union or an ensemble may overwrite the input of another.
+    #: Whether a step may overwrite an array that something else reads, as in a union.
     shares_input: bool = False
 
 
-def list_contents(estimator: Any) -> Contents:
-    """Search the parameters, and whatever the functions among them refer to."""
+def list_contents(estimator: Any, *, is_shared: bool = False) -> Contents:
+    """Search the parameters, and whatever the functions among them refer to.
+
+    `is_shared` says that something else may read the estimator's input after it.
+    """
     contents = Contents()
     # Each entry says whether the item lies inside custom code, a fitted model, and a branch.
-    pending: list[tuple[Any, bool, bool, bool]] = [(estimator, False, False, False)]
+    pending: list[tuple[Any, bool, bool, bool]] = [(estimator, False, False, is_shared)]
     seen: dict[
         tuple[int, bool, bool], Any
     ] = {}  # keeps the items alive, so that ids are not reused

@@ -24,9 +24,9 @@ from sklearn_stability.timeseries import Clock
 _FITTED_AS_ONE = Assumption(
     "wrappers",
     DECLARED,
-    "The model was fitted as one whole, and no part has been replaced or refitted since, for "
-    "instance through another pipeline that shares it.",
-    proviso="no part of the model was replaced or refitted after its fit",
+    "The model was fitted as one whole, and no part has been changed, replaced or refitted since, "
+    "for instance by set_params or through another pipeline that shares it.",
+    proviso="no part of the model was changed, replaced or refitted after its fit",
 )
 
 

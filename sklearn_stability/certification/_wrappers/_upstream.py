@@ -57,7 +57,12 @@ def with_steps(
 ) -> Deployment:
     """Add named transformers to a deployment, looking inside composite ones."""
     assumptions, early_rows, clock = [], deployment.early_rows, deployment.clock
-    for name, step in _single_steps(steps):
+    single = list(_single_steps(steps))
+    # These steps get the caller's own X and y, which may be two views of one series.
+    overwrites = list_contents([step for _, step in single], is_shared=True).shares_input
+    if overwrites and SHARED_INPUT not in deployment.assumptions:
+        assumptions.append(SHARED_INPUT)
+    for name, step in single:
         assumptions += _judge(name, step, on_target)
         if type(step) is EarlyFit:
             if step.n_samples_seen_ != n_rows:
@@ -87,11 +92,8 @@ def stale_features(pipelines: Sequence[Any]) -> Iterator[Assumption]:
         first_names.setdefault(id(step), name)
     parts = [*pipelines, *(step for _, step in _all_steps(steps))]
     is_cached = any(isinstance(part, Pipeline) and part.memory is not None for part in parts)
-    contents = list_contents([step for _, step in steps])
-    if is_cached and contents.custom_code:
+    if is_cached and list_contents([step for _, step in steps]).custom_code:
         yield _FRESH_CACHE
-    if contents.shares_input:
-        yield SHARED_INPUT
 
 
 def _all_steps(steps: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
