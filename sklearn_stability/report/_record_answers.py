@@ -65,7 +65,8 @@ def time_label(report: RecordContent, tick: float) -> str:
 
 
 def _conditions(assumptions: Sequence[Assumption]) -> list[str]:
-    others = [item for item in assumptions if item.name != "known_features"]  # said below
+    said_below = ("known_features", "known_at_issue")
+    others = [item for item in assumptions if item.name not in said_below]
     provisos = dict.fromkeys(item.proviso for item in others if item.proviso)
     return [*map(sentence, provisos), _NO_LOOK_AHEAD]
 

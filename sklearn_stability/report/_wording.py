@@ -112,8 +112,9 @@ def split_claim(certificate: Certificate, step: str | None) -> tuple[str, str]:
         claim = claim.replace(repr(forecast), quoted(forecast))
     conditions = [law, rate_in_words(certificate, step), *map(without_code, provisos)]
     if any(a.name == "target_range" and a.standing == "declared" for a in certificate.assumptions):
+        # Certificates from earlier releases have no such proviso.
         conditions.append("the target always stays within its declared range")
-    return sentence(claim), " ".join(map(sentence, conditions))
+    return sentence(claim), " ".join(map(sentence, dict.fromkeys(conditions)))
 
 
 def spell_durations(text: str) -> str:

@@ -187,6 +187,14 @@ def test_a_step_that_has_its_input_to_itself_may_overwrite_it(rows):
         assert certify(in_a_wrapper(search).fit(*rows), 0.05, IID()).status == "certified"
 
 
+def test_the_claim_names_the_declared_limits_that_later_rows_could_break(rows):
+    linear = CertifiedKernelRidge(kernel="linear", x_norm_max=2, y_range=(0, 1))
+    for model in ridge(), linear:
+        claim = certify(model.fit(*rows), 0.05, IID(), method="transfer").claim
+        assert "the target always stays within its declared range" in claim
+        assert ("declared limit on the kernel" in claim) == (model is linear)
+
+
 OUTSIDE = {
     "kernel model": lambda step: make_pipeline(step, ridge().set_params(y_range=(0, 100))),
     "wrapper": lambda step: make_pipeline(step, CertifiedRegressor(Ridge(), y_range=(0, 100))),
@@ -197,7 +205,9 @@ OUTSIDE = {
 
 
 @pytest.mark.parametrize("layout", OUTSIDE)
-@pytest.mark.parametrize(("copy", "status"), [(False, "indicative"), (True, "certified")])
+@pytest.mark.parametrize(
+    ("copy", "status"), [(False, "indicative"), (np.False_, "indicative"), (True, "certified")]
+)
 def test_a_step_that_may_overwrite_a_series_that_x_and_y_share_is_indicative(layout, copy, status):
     original = np.random.default_rng(0).uniform(0, 100, size=500)
     series = original.copy()

@@ -100,6 +100,14 @@ def test_errors_by_group_match_a_dataframe_s(convert):
     assert data["latest"]["forecast"][-1] == newest["model"]
 
 
+def test_an_answer_says_once_that_no_forecast_looked_ahead():
+    counts = [
+        line.count("used only what was known when it was issued")
+        for line in for_the_signer(whole()).splitlines()
+    ]
+    assert max(counts) == 1
+
+
 def test_a_bad_hour_is_named():
     hours = pd.date_range("2024-01-01", periods=240, freq="h")
     report = single(pd.Series(1.0 + 4 * (hours.hour == 17), hours)).report("zero")

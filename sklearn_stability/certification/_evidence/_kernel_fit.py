@@ -289,4 +289,5 @@ class KernelFit:
             statement = f"The limit {limit} was read from the training rows."
             return Assumption("kappa", FROM_DATA, statement, f"Declare {declare}.")
         statement = f"{limit} on all rows, by the declared {source}. Training rows were checked."
-        return Assumption("kappa", DECLARED, statement)
+        proviso = "every row stays within the declared limit on the kernel's values"
+        return Assumption("kappa", DECLARED, statement, proviso=proviso)

@@ -150,7 +150,8 @@ def _is_internal(part: Any, owner: Any) -> bool:
 
 
 def _writes_in_place(item: Any) -> bool:
-    return getattr(item, "__dict__", {}).get("copy") is False
+    copy = getattr(item, "__dict__", {}).get("copy")
+    return isinstance(copy, bool | np.bool_) and not copy
 
 
 def _length(item: Any) -> int | None:

@@ -25,7 +25,7 @@ _FITTED_AS_ONE = Assumption(
     "wrappers",
     DECLARED,
     "The model was fitted as one whole, and no part has been changed, replaced or refitted since, "
-    "for instance by set_params or through another pipeline that shares it.",
+    "for instance by a new setting or through another pipeline that shares it.",
     proviso="no part of the model was changed, replaced or refitted after its fit",
 )
 
