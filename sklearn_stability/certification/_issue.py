@@ -265,6 +265,7 @@ def issue(
         del parameters["y_range"]  # it was only observed, and the bound does not use it
     # A step and the model may have read the same index.
     assumed = tuple(dict.fromkeys((*premises[method], *deployment.assumptions)))
+    assumed = tuple(_in_target_units(item, evidence, deployment) for item in assumed)
     certificate = Certificate(
         value=best.value,
         delta=request.delta,
@@ -369,6 +370,22 @@ def _losses(
             "in the target's units. Pass loss=EpsilonInsensitive(epsilon)."
         )
     return converted.pop(), [loss] * len(units), units**loss.degree
+
+
+def _in_target_units(assumption: Assumption, evidence: Any, deployment: Deployment) -> Assumption:
+    """Restate a range that was declared behind a target transform as a range of the user's y."""
+    scale, shift = np.array(deployment.target_scale), np.array(deployment.target_shift)
+    is_moved = (scale != 1).any() or shift.any()
+    if not (is_moved and assumption.name == "target_range" and assumption.standing == DECLARED):
+        return assumption
+    ends = np.sort(np.outer([evidence.target.low, evidence.target.high], scale) + shift, axis=0)
+    ranges = " and ".join(f"[{low:.10g}, {high:.10g}]" for low, high in ends.T)
+    return replace(
+        assumption,
+        statement=f"{assumption.statement} Before the target transform, that is {ranges}.",
+        proviso=f"the target always stays within {ranges}, which is the declared range before the "
+        "target transform",
+    )
 
 
 def _moves_zero(evidence: Any, deployment: Deployment) -> bool:
@@ -488,7 +505,8 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
             DECLARED,
             "The rows are distinct observations, and were not picked or prepared by looking at "
             "their values, except by steps that this certificate lists.",
-            proviso="no setting or feature was chosen by looking at these rows outside the model",
+            proviso="outside the model, no setting or feature was chosen by looking at these rows, "
+            "or at rows between or after them",
         ),
         KNOWN_FEATURES,
     )

@@ -111,10 +111,11 @@ def split_claim(certificate: Certificate, step: str | None) -> tuple[str, str]:
     if forecast := certificate.parameters.get("forecast"):
         claim = claim.replace(repr(forecast), quoted(forecast))
     conditions = [law, rate_in_words(certificate, step), *map(without_code, provisos)]
-    if any(a.name == "target_range" and a.standing == "declared" for a in certificate.assumptions):
+    ranges = [a for a in certificate.assumptions if a.name == "target_range"]
+    if any(a.standing == "declared" and not a.proviso for a in ranges):
         # Certificates from earlier releases have no such proviso.
         conditions.append("the target always stays within its declared range")
-    return sentence(claim), " ".join(map(sentence, dict.fromkeys(conditions)))
+    return sentence(claim), " ".join(map(sentence, conditions))
 
 
 def spell_durations(text: str) -> str:

@@ -13,6 +13,8 @@ from typing import Any
 
 import numpy as np
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.decomposition import NMF, MiniBatchNMF
+from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -40,7 +42,7 @@ _SHAPE_OF_X = {"n_features_in_", "feature_names_in_"}
 class Contents:
     """What an estimator holds besides plain settings and the code of scikit-learn or ours."""
 
-    #: The names of functions and classes from anywhere else.
+    #: The names of functions and classes from anywhere else, and of those that may mix rows.
     custom_code: list[str] = field(default_factory=list)
     has_frozen_part: bool = False
     #: The names of the models that are already fitted, and are not frozen.
@@ -83,6 +85,8 @@ def list_contents(estimator: Any, *, is_shared: bool = False) -> Contents:
             if not in_custom:
                 contents.custom_code.append(name_of(item))
             in_custom = True
+        elif _may_depend_on_its_batch(item) and not in_custom:
+            contents.custom_code.append(name_of(item))
         elif isinstance(item, FunctionTransformer) and not in_custom:
             # Even scikit-learn's own functions, such as `scale`, may mix rows.
             functions = [f for f in (item.func, item.inverse_func) if not _is_elementwise(f)]
@@ -130,6 +134,14 @@ def _is_known(item: Any) -> bool:
         return _package(item) in ("builtins", "numpy")  # a dtype
     # Random generators, distributions, caches and time offsets.
     return not callable(item) and _package(item) in ("numpy", "scipy", "joblib", "pandas")
+
+
+def _may_depend_on_its_batch(item: Any) -> bool:
+    """Whether this part of scikit-learn solves for a whole batch at once, or draws at random."""
+    if isinstance(item, DummyClassifier):
+        return item.strategy in ("stratified", "uniform")
+    draws = getattr(item, "__dict__", {}).get("sample_posterior", False)  # IterativeImputer
+    return isinstance(item, NMF | MiniBatchNMF) or bool(draws)
 
 
 def _forks(item: Any) -> bool:
@@ -183,6 +195,8 @@ def _parts(item: Any) -> Iterable[Any]:
         return item.values()
     if isinstance(item, list | tuple | set | frozenset):
         return item
+    if isinstance(item, np.ndarray) and item.dtype == object:  # a grid may be one
+        return item.flat
     if isinstance(item, partial):
         return item.func, item.args, item.keywords
     if isinstance(item, MethodType):

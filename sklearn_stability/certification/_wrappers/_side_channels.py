@@ -77,14 +77,15 @@ def side_channels(
             "frozen",
             DECLARED,
             "A frozen part of the model was fitted only on rows before all the given ones.",
-            proviso="no frozen part of the model has seen these rows",
+            proviso="no frozen part of the model has seen these rows, or rows between or after "
+            "them",
         )
     if contents.custom_code:
         names = ", ".join(contents.custom_code)
         yield Assumption(
             "custom_code",
             DECLARED,
-            f"The model runs code from outside scikit-learn ({names}). That code is assumed to "
+            f"The model runs code that could look at other rows ({names}). That code is assumed to "
             "know nothing of the series but its own training rows and the row that it predicts. "
             "No test can prove this.",
             proviso=f"the unverified code ({names}) uses only its training rows and the row that "
@@ -94,7 +95,8 @@ def side_channels(
     if isinstance(final_step(estimator), FrozenEstimator):
         warnings.warn(
             "estimator is frozen, so no fold refits it. The certificate is false if it was fitted "
-            "on these rows; in that case pass it unfrozen.",
+            "on these rows, or on rows between or after them, as a shuffled split gives. In that "
+            "case pass it unfrozen.",
             UserWarning,
             stacklevel=4,
         )

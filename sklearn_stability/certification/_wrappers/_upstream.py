@@ -18,6 +18,7 @@ from sklearn.preprocessing import (
     StandardScaler,
 )
 from sklearn.utils import get_tags
+from sklearn.utils.validation import check_is_fitted
 
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
 from sklearn_stability.certification._issue import Deployment
@@ -42,6 +43,7 @@ _TARGET_REMEDY = (
     "Or fit it on earlier rows and pass func=scaler.transform and "
     "inverse_func=scaler.inverse_transform, or wrap the whole model in CertifiedRegressor."
 )
+_NOT_FITTED = "The %(name)s before the certified estimator is not fitted. Fit the whole pipeline."
 _FROZEN_PROVISO = "the frozen steps were fitted on independent rows"
 _FRESH_CACHE = Assumption(
     "cache",
@@ -63,6 +65,8 @@ def with_steps(
     if overwrites and SHARED_INPUT not in deployment.assumptions:
         assumptions.append(SHARED_INPUT)
     for name, step in single:
+        if type(step) is EarlyFit:
+            check_is_fitted(step, "n_early_rows_", msg=_NOT_FITTED)
         assumptions += _judge(name, step, on_target)
         if type(step) is EarlyFit:
             if step.n_samples_seen_ != n_rows:
@@ -113,6 +117,7 @@ def _parts(step: Any) -> list[tuple[str, Any]] | None:
     if type(step) is FeatureUnion:
         return list(step.transformer_list)
     if type(step) is ColumnTransformer:
+        check_is_fitted(step, "transformers_", msg=_NOT_FITTED)
         # A function may pick columns by their values. This one looks only at names and dtypes.
         selectors = [columns for _, _, columns in step.transformers if callable(columns)]
         if all(type(selector) is make_column_selector for selector in selectors):
@@ -169,7 +174,8 @@ def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumpti
             key,
             FROM_DATA,
             f"{subject} lets one row affect the output for another.",
-            "Make it act on each row alone, and build lags with make_lagged before the pipeline.",
+            "Make it act on each row alone or replace it, and build lags with make_lagged before "
+            "the pipeline.",
         )
     tried = (
         "It passed a test on made-up rows, which is no proof."
@@ -179,10 +185,11 @@ def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumpti
     return Assumption(
         key,
         DECLARED,
-        f"{subject} acts on each row alone, and holds nothing learned from these rows. {tried}",
+        f"{subject} acts on each row alone, and holds nothing learned from these rows or from rows "
+        f"that depend on them. {tried}",
         proviso=f"the step {key.partition(':')[2]!r} acts on each row alone, holds nothing "
-        "learned from these rows, does not overwrite its input and refers to nothing that has "
-        f"changed since the fit (its code, {code}, is unverified)",
+        "learned from these rows or from rows that depend on them, does not overwrite its input "
+        f"and refers to nothing that has changed since the fit (its code, {code}, is unverified)",
     )
 
 
