@@ -506,7 +506,7 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
             "The rows are distinct observations, and were not picked or prepared by looking at "
             "their values, except by steps that this certificate lists.",
             proviso="outside the model, no setting or feature was chosen by looking at these rows, "
-            "or at rows between or after them",
+            "or at related data from their time or later",
         ),
         KNOWN_FEATURES,
     )

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import NMF, PCA, MiniBatchNMF
@@ -10,11 +11,12 @@ from sklearn.dummy import DummyClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.frozen import FrozenEstimator
-from sklearn.impute import IterativeImputer
+from sklearn.impute import IterativeImputer, SimpleImputer
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
+from sklearn.tree import DecisionTreeRegressor
 
 from sklearn_stability import (
     IID,
@@ -58,10 +60,34 @@ def test_a_factorisation_that_depends_on_its_batch_is_indicative(layout):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("step", [NMF(2), MiniBatchNMF(2), IterativeImputer(sample_posterior=True)])
+@pytest.mark.parametrize("step", [NMF(2), MiniBatchNMF(2), IterativeImputer()])
 def test_a_part_that_may_depend_on_its_batch_is_caught_or_named(layout, step):
     found = certificate_of(LAYOUTS[layout](step))
-    assert found.status == "indicative" or type(step).__name__ in found.claim
+    is_tested_on_real_rows = layout == "wrapped" and type(step).__name__ in found.claim
+    assert found.status == "indicative" or is_tested_on_real_rows
+
+
+def test_an_imputer_that_treats_a_lone_outage_differently_is_indicative():
+    rows, target = X + 3 * X[:, :1], y.copy()
+    rows[np.random.default_rng(1).random(rows.shape) < 0.1] = np.nan
+    rows[::7], target[::7] = np.nan, 0
+
+    def fitted(imputer):
+        steps = make_pipeline(imputer, DecisionTreeRegressor(random_state=0))
+        return CertifiedRegressor(steps, y_range=(0, 1)).fit(rows, target)
+
+    model = fitted(IterativeImputer())
+    assert abs(model.predict(rows[:1])[0] - model.predict(rows)[0]) > 0.05
+    assert certify(model, 0.05, IID()).status == "indicative"
+    assert certify(fitted(SimpleImputer()), 0.05, IID()).status == "certified"
+
+
+@pytest.mark.parametrize("layout", ["early", "wrapped"])
+def test_the_claim_rules_out_a_trend_that_a_step_reads_from_the_index(layout):
+    table = pd.DataFrame(X, pd.date_range("2020-01-01", periods=len(X)), list("abcd"))
+    step = FunctionTransformer(lambda rows: rows.assign(year=rows.index.year - 2020))
+    claim = certify(LAYOUTS[layout](step).fit(table, y), 0.05, IID()).claim
+    assert "reads nothing from the date or row number" in claim
 
 
 @pytest.mark.parametrize(("strategy", "is_named"), [("uniform", True), ("prior", False)])
@@ -70,11 +96,11 @@ def test_a_dummy_is_unverified_only_if_it_draws(strategy, is_named):
     assert any(item.name == "custom_code" for item in found.assumptions) == is_named
 
 
-def test_the_claim_rules_out_the_other_part_of_a_shuffled_split():
+def test_the_claim_rules_out_a_shuffled_split_and_a_related_series():
     frozen = FrozenEstimator(StandardScaler().fit(X + 0.01))
     claim = certificate_of(LAYOUTS["wrapped"](frozen)).claim
-    assert "has seen these rows, or rows between or after them" in claim
-    assert "by looking at these rows, or at rows between or after them" in claim
+    assert "the first of these rows or later, in this or any related series" in claim
+    assert "by looking at these rows, or at related data from their time or later" in claim
     step = FunctionTransformer(lambda rows: rows - 5)
     assert "from rows that depend on them" in certificate_of(make_pipeline(step, ridge())).claim
 

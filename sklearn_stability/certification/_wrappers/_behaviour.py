@@ -79,12 +79,13 @@ def recheck(
         problems.append(compare(fold, rows, again))
     if has_custom_code and not any(problems):
         last = len(tests) - 1
-        for rows in _unusual_batches(tests[last], recorded[last], numbers):
-            again = _attempt(predict, last, rows)
+        trials = [(last, rows) for rows in _unusual_batches(tests[last], recorded[last], numbers)]
+        for fold, rows in trials + _emptiest_rows(tests, numbers):
+            again = _attempt(predict, fold, rows)
             if isinstance(again, Exception) and len(rows) == 1:  # as when a step squeezes its input
                 rows = rows.repeat(2)
-                again = _attempt(predict, last, rows)
-            problems.append(compare(last, rows, again))
+                again = _attempt(predict, fold, rows)
+            problems.append(compare(fold, rows, again))
 
     if problem := next(filter(None, problems), ""):
         return Recheck(_failed(problem), late_rows, [])
@@ -129,6 +130,17 @@ def _unusual_batches(
         extremes = [(np.fmin(c, np.inf).argmin(), np.fmax(c, -np.inf).argmax()) for c in columns]
         batches.append(test[np.unique(extremes)])
     return batches
+
+
+def _emptiest_rows(
+    tests: Sequence[IntArray], numbers: FloatArray | None
+) -> list[tuple[int, IntArray]]:
+    """Return each fold's row with the most missing values, which a step may fill from others."""
+    if numbers is None:
+        return []
+    holes = np.isnan(numbers).sum(axis=1)
+    emptiest = [test[[holes[test].argmax()]] for test in tests]
+    return [(fold, row) for fold, row in enumerate(emptiest) if holes[row].any()]
 
 
 def _attempt(predict: Predictor, fold: int, rows: IntArray) -> NDArray[Any] | Exception:

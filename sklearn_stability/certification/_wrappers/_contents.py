@@ -44,6 +44,8 @@ class Contents:
 
     #: The names of functions and classes from anywhere else, and of those that may mix rows.
     custom_code: list[str] = field(default_factory=list)
+    #: Those among them that are known to give some rows another output in another batch.
+    batch_dependent: list[str] = field(default_factory=list)
     has_frozen_part: bool = False
     #: The names of the models that are already fitted, and are not frozen.
     fitted_models: list[str] = field(default_factory=list)
@@ -87,6 +89,7 @@ def list_contents(estimator: Any, *, is_shared: bool = False) -> Contents:
             in_custom = True
         elif _may_depend_on_its_batch(item) and not in_custom:
             contents.custom_code.append(name_of(item))
+            contents.batch_dependent.append(name_of(item))
         elif isinstance(item, FunctionTransformer) and not in_custom:
             # Even scikit-learn's own functions, such as `scale`, may mix rows.
             functions = [f for f in (item.func, item.inverse_func) if not _is_elementwise(f)]
@@ -140,8 +143,9 @@ def _may_depend_on_its_batch(item: Any) -> bool:
     """Whether this part of scikit-learn solves for a whole batch at once, or draws at random."""
     if isinstance(item, DummyClassifier):
         return item.strategy in ("stratified", "uniform")
-    draws = getattr(item, "__dict__", {}).get("sample_posterior", False)  # IterativeImputer
-    return isinstance(item, NMF | MiniBatchNMF) or bool(draws)
+    # It skips its rounds if a whole batch is missing. Importing it would switch on an experiment.
+    is_imputer = type(item).__name__ == "IterativeImputer"
+    return isinstance(item, NMF | MiniBatchNMF) or is_imputer
 
 
 def _forks(item: Any) -> bool:

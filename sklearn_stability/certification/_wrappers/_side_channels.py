@@ -77,8 +77,8 @@ def side_channels(
             "frozen",
             DECLARED,
             "A frozen part of the model was fitted only on rows before all the given ones.",
-            proviso="no frozen part of the model has seen these rows, or rows between or after "
-            "them",
+            proviso="no frozen part of the model has seen data from the time of the first of these "
+            "rows or later, in this or any related series",
         )
     if contents.custom_code:
         names = ", ".join(contents.custom_code)
@@ -89,13 +89,14 @@ def side_channels(
             "know nothing of the series but its own training rows and the row that it predicts. "
             "No test can prove this.",
             proviso=f"the unverified code ({names}) uses only its training rows and the row that "
-            "it predicts, does not overwrite its input, and refers to nothing that has changed "
-            "since the fit",
+            "it predicts, reads nothing from the date or row number but its place in a declared "
+            "period, does not overwrite its input, and refers to nothing that has changed since "
+            "the fit",
         )
     if isinstance(final_step(estimator), FrozenEstimator):
         warnings.warn(
             "estimator is frozen, so no fold refits it. The certificate is false if it was fitted "
-            "on these rows, or on rows between or after them, as a shuffled split gives. In that "
+            "on data from the time of these rows or later, in this or any related series. In that "
             "case pass it unfrozen.",
             UserWarning,
             stacklevel=4,

@@ -44,7 +44,7 @@ _TARGET_REMEDY = (
     "inverse_func=scaler.inverse_transform, or wrap the whole model in CertifiedRegressor."
 )
 _NOT_FITTED = "The %(name)s before the certified estimator is not fitted. Fit the whole pipeline."
-_FROZEN_PROVISO = "the frozen steps were fitted on independent rows"
+_FROZEN_PROVISO = "the frozen steps were fitted on other data, independent of these rows"
 _FRESH_CACHE = Assumption(
     "cache",
     DECLARED,
@@ -148,7 +148,17 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
             "coefficient at lag b + 1."
         )
         found.append(Assumption(key, DECLARED, statement, proviso=_FROZEN_PROVISO))
-    if contents.custom_code:
+    if contents.batch_dependent:
+        statement = (
+            f"{subject} holds {contents.batch_dependent[0]}, whose output for a row can change "
+            "with the other rows of its batch."
+        )
+        remedy = (
+            "Replace it, for example with PCA or SimpleImputer. Or wrap the whole pipeline in "
+            "CertifiedRegressor, which tests it on the real rows."
+        )
+        found.append(Assumption(key, FROM_DATA, statement, remedy))
+    elif contents.custom_code:
         found.append(_judge_custom_code(key, subject, step, ", ".join(contents.custom_code)))
     statement = f"{subject} learns nothing from the data, and acts on each row alone."
     if type(step) in (OneHotEncoder, OrdinalEncoder, SparseCoder):
@@ -188,7 +198,8 @@ def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumpti
         f"{subject} acts on each row alone, and holds nothing learned from these rows or from rows "
         f"that depend on them. {tried}",
         proviso=f"the step {key.partition(':')[2]!r} acts on each row alone, holds nothing "
-        "learned from these rows or from rows that depend on them, does not overwrite its input "
+        "learned from these rows or from rows that depend on them, does not overwrite its input, "
+        "reads nothing from the date or row number but its place in a declared period, "
         f"and refers to nothing that has changed since the fit (its code, {code}, is unverified)",
     )
 
