@@ -42,8 +42,20 @@ from sklearn_stability.exceptions import (
 )
 from sklearn_stability.losses import Loss, RootMeanSquaredError, make_loss
 from sklearn_stability.mixing import Mixing, check_mixing, split_panel
-from sklearn_stability.timeseries import Clock, count_steps, phases_of, rate_in_steps
+from sklearn_stability.timeseries import (
+    Clock,
+    count_steps,
+    phases_of,
+    rate_in_steps,
+    steps_of_open_week,
+)
 
+_NOT_PICKED = Assumption(
+    "missing_rows",
+    DECLARED,
+    "Which rows are missing, or were dropped for a missing value, does not depend on the values.",
+    proviso="which rows are missing does not depend on the values",
+)
 _CAPPED = Assumption(
     "capped_loss",
     ENFORCED,
@@ -482,6 +494,11 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
         law = f"one process whose distribution repeats every {in_time.period:,} steps"
     if mixing.period > 1 and not clock:
         proviso = "the series was given in order with no row missing (no times came with it)"
+    elif in_time.period > 1 and (week := steps_of_open_week(clock)):
+        proviso = (
+            f"new rows keep to the same calendar of {week:,} steps a week (the weekends or nights "
+            "that it skips are not covered)"
+        )
     statement = f"The {about}, past and future, come from {law}."
     if n_series > 1:
         statement = (
@@ -508,6 +525,7 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
             proviso="outside the model, no setting or feature was chosen by looking at these rows, "
             "or at related data from their time or later",
         ),
+        _NOT_PICKED,
         KNOWN_FEATURES,
     )
 

@@ -30,6 +30,12 @@ def check_panel(asked: Mixing, counted: Mixing, clock: Clock | None) -> None:
             f"mixing is for {n_asked:,} series, but the model was fitted on {n_series:,} of them. "
             "The bound says nothing of the others."
         )
+    elif n_series > n_asked and (n_asked > 1 or not _shares_times(clock)):
+        doubt = (
+            f"mixing is for {n_asked:,} series, but the ids in the rows' index or groups make "
+            f"{n_series:,}, and the bound weights these alike. If a level of the index is a label "
+            "and not the id of a series, remove it with droplevel."
+        )
     elif n_series == 1 and (has_ids or (is_windowed(counted) and _shares_times(clock))):
         doubt = (
             f"The rows seem to be several series, and {counted!r} counts rows, not time steps. To "

@@ -19,6 +19,7 @@ from sklearn_stability.timeseries._rates import (
     has_durations,
     phases_of,
     rate_in_steps,
+    steps_of_open_week,
 )
 from sklearn_stability.timeseries._timeline import Extent, Timeline, read_extent
 from sklearn_stability.timeseries._times import Times, as_times, format_time, zone_of

@@ -73,7 +73,8 @@ def check_time_order(times: Times | None) -> None:
             f"The rows must be in time order, but {_describe_fall(times, row)}. Sort the rows by "
             "time; this also interleaves series that are stacked one after another. For "
             "make_lagged, name their id column as ids, or index them by id and time. Dates that "
-            "are text must be parsed before they are sorted."
+            "are text must be parsed before they are sorted. If a halving search has shuffled the "
+            "rows, make its resource a parameter of the model."
         )
 
 

@@ -18,9 +18,28 @@ _PASS_IDS = (
 def rate_in_steps(mixing: Mixing, clock: Clock | None) -> Mixing:
     """Return the rate of the clock's rows: with no durations, and spread over a panel's series."""
     counted = check_mixing(mixing)._in_steps(partial(count_steps, clock=clock))
+    period = split_panel(counted)[0].period
+    if period > 1 and (week := steps_of_open_week(clock)) and period % week and week % period:
+        raise ValueError(
+            f"The rate's period is {period:,} steps, but the rows skip weekends or nights, which "
+            f"are not counted, so a week has {week:,} steps. Give the period as a duration, such "
+            "as '7D', or as a number of steps that is a multiple or a divisor of that."
+        )
     if clock is not None and clock.ids is not None and counts_time_steps(mixing):
         return PanelMixing(split_panel(counted)[0], clock.n_series)
     return counted
+
+
+def steps_of_open_week(clock: Clock | None) -> int | None:
+    """Return the steps in a week if the clock skips weekends or nights, and otherwise None."""
+    clock = clock and clock.instants()
+    if clock is None or clock.step is None or clock.times is None or len(clock.times) < 2:
+        return None
+    if clock.times.dtype.kind != "M":
+        return None
+    ticks, tick = clock.times.astype(np.int64), nanoseconds_per_tick(clock.times)
+    shortest, longest = _step_lengths(ticks, clock.steps, tick)
+    return None if shortest == longest else _calendar_steps(ticks, clock.steps, tick, 7 * DAY)
 
 
 def counts_time_steps(mixing: Mixing) -> bool:

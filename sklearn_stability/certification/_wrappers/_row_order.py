@@ -25,6 +25,12 @@ _UNCHECKED = Assumption(
     "The rows are in time order. No times reached the model, so this could not be checked.",
     proviso="the series was given in time order (unchecked, as no times came with it)",
 )
+_MAY_BE_IDS = Assumption(
+    "numeric_times",
+    DECLARED,
+    "The rows' times are numbers that repeat. They could not be told from the ids of series.",
+    proviso="the numbers that were given as times are not the ids of series (unchecked)",
+)
 _NEWEST_FIRST = Assumption(
     "past_features",
     FROM_DATA,
@@ -41,7 +47,10 @@ _DISORDERED = Assumption(
 
 def clock_assumptions(times: Times | None) -> tuple[Assumption, ...]:
     """Return the assumptions about time order that the rows' times cannot confirm."""
-    return (_UNCHECKED,) if times is None else _shared_times(times)
+    if times is None:
+        return (_UNCHECKED,)
+    shared = _shared_times(times)
+    return (*shared, _MAY_BE_IDS) if shared and times.dtype.kind not in "mM" else shared
 
 
 @stored
