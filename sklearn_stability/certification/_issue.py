@@ -50,7 +50,7 @@ from sklearn_stability.timeseries import (
     steps_of_open_week,
 )
 
-_NOT_PICKED = Assumption(
+_MISSING_ROWS = Assumption(
     "missing_rows",
     DECLARED,
     "Which rows are missing, or were dropped for a missing value, does not depend on the values.",
@@ -386,9 +386,10 @@ def _losses(
 
 def _in_target_units(assumption: Assumption, evidence: Any, deployment: Deployment) -> Assumption:
     """Restate a range that was declared behind a target transform as a range of the user's y."""
+    if assumption.name != "target_range" or assumption.standing != DECLARED:
+        return assumption
     scale, shift = np.array(deployment.target_scale), np.array(deployment.target_shift)
-    is_moved = (scale != 1).any() or shift.any()
-    if not (is_moved and assumption.name == "target_range" and assumption.standing == DECLARED):
+    if (scale == 1).all() and not shift.any():
         return assumption
     ends = np.sort(np.outer([evidence.target.low, evidence.target.high], scale) + shift, axis=0)
     ranges = " and ".join(f"[{low:.10g}, {high:.10g}]" for low, high in ends.T)
@@ -525,7 +526,7 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
             proviso="outside the model, no setting or feature was chosen by looking at these rows, "
             "or at related data from their time or later",
         ),
-        _NOT_PICKED,
+        _MISSING_ROWS,
         KNOWN_FEATURES,
     )
 

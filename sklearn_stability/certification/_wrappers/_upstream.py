@@ -65,8 +65,6 @@ def with_steps(
     if overwrites and SHARED_INPUT not in deployment.assumptions:
         assumptions.append(SHARED_INPUT)
     for name, step in single:
-        if type(step) is EarlyFit:
-            check_is_fitted(step, "n_early_rows_", msg=_NOT_FITTED)
         assumptions += _judge(name, step, on_target)
         if type(step) is EarlyFit:
             if step.n_samples_seen_ != n_rows:
@@ -167,6 +165,7 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
 
 
 def _judge_early_fit(key: str, subject: str, step: EarlyFit) -> Assumption:
+    check_is_fitted(step, "n_early_rows_", msg=_NOT_FITTED)
     statement = f"{subject} was fitted on the first {step.n_early_rows_:,} rows"
     if step._disorder:
         return Assumption(
