@@ -16,8 +16,6 @@ from sklearn_stability.certification._evidence._sequential import (
 )
 from sklearn_stability.certification._floor import bound_floor
 from sklearn_stability.certification._issue import (
-    Deployment,
-    Request,
     certified_loss,
     issue,
     measured_loss,
@@ -35,9 +33,10 @@ from sklearn_stability.certification._planning import (
     rows_needed,
     slowest_mixing,
 )
+from sklearn_stability.certification._request import Deployment, Request
 from sklearn_stability.certification._rivals import describe_defeat, reference_errors
 from sklearn_stability.certification._sensitivity import SLOWDOWNS, slowed_certificates
-from sklearn_stability.certification._wrappers._behaviour import Recheck, recheck
+from sklearn_stability.certification._wrappers._behaviour import Recheck, cycle_read_by, recheck
 from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
 from sklearn_stability.certification._wrappers._early_fit import EarlyFit
 from sklearn_stability.certification._wrappers._layers import Search, final_step, layers, searches

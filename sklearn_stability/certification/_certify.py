@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn_stability._utils import Duration
 from sklearn_stability.certificate import Certificate
-from sklearn_stability.certification._issue import Request
+from sklearn_stability.certification._request import Request
 from sklearn_stability.certification._rivals import warn_if_search_chose_badly
 from sklearn_stability.certification._wrappers._unwrap import unwrap
 from sklearn_stability.losses import Loss

@@ -1,25 +1,16 @@
 """Share δ among the methods and outputs, and write the certificate."""
 
-import copy
 import warnings
-from dataclasses import InitVar, dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from sklearn_stability._compat import stored
 from sklearn_stability._utils import (
     FloatArray,
     IntArray,
-    check_count,
-    check_delta,
-    check_horizon,
-    check_option,
-    check_span,
 )
 from sklearn_stability.bounds import Bound, perfect_share
 from sklearn_stability.certificate import (
-    DECLARED,
     ENFORCED,
     FROM_DATA,
     Assumption,
@@ -27,168 +18,33 @@ from sklearn_stability.certificate import (
     take_root,
 )
 from sklearn_stability.certification._evidence._base import Evidence
-from sklearn_stability.certification._methods._base import KNOWN_FEATURES, Method, Question
+from sklearn_stability.certification._methods._base import Method, Question
 from sklearn_stability.certification._methods._registry import (
-    METHODS,
     method_named,
     methods_for,
     share_delta,
 )
-from sklearn_stability.certification._panels import check_panel, with_shared_times
+from sklearn_stability.certification._panels import check_panel
+from sklearn_stability.certification._premises import all_assumptions, label_of
+from sklearn_stability.certification._request import Deployment, Request
 from sklearn_stability.exceptions import (
     CertificateError,
     IndicativeBoundWarning,
     VacuousBoundWarning,
 )
-from sklearn_stability.losses import Loss, RootMeanSquaredError, make_loss
-from sklearn_stability.mixing import Mixing, check_mixing, split_panel
+from sklearn_stability.losses import Loss, RootMeanSquaredError
+from sklearn_stability.mixing import Mixing, split_panel
 from sklearn_stability.timeseries import (
     Clock,
-    count_steps,
     phases_of,
-    rate_in_steps,
-    steps_of_open_week,
 )
 
-_MISSING_ROWS = Assumption(
-    "missing_rows",
-    DECLARED,
-    "Which rows are missing, or were dropped for a missing value, does not depend on the values.",
-    proviso="which rows are missing does not depend on the values",
-)
 _CAPPED = Assumption(
     "capped_loss",
     ENFORCED,
     "Each forecast's loss is capped, so the target needs no range. The bound says nothing of the "
     "part of a loss that is above the cap.",
 )
-
-
-@stored
-@dataclass(frozen=True)
-class Request:
-    """The arguments of `certificate`, checked.
-
-    Parameters
-    ----------
-    delta : float
-        The probability that the bound may fail, between 0 and 1.
-    mixing : Mixing
-        The declared mixing rate: how dependent the rows may be. Independence must be declared too,
-        as ``IID()``.
-    loss : str, Loss or None
-        The loss that the user asked for. None stands for the model's default.
-    method : str
-        The name of a method, such as "transfer".
-    horizon : int, optional
-        The earlier name of `window`.
-    n_candidates : int, default=1
-        How many models you chose this one from yourself, on the same rows. Searches inside the
-        estimator are counted automatically.
-    window : int or duration, optional
-        Bound the expected mean loss over this many next rows. A duration such as "30D" needs a time
-        index. By default the bound is on the long-run expected loss.
-
-    See Also
-    --------
-    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
-    """
-
-    delta: float
-    mixing: Mixing
-    loss: str | Loss | None = None
-    method: str = "best"
-    #: The span of next rows, as a count or a duration. Users give it as `window` or `horizon`.
-    horizon: Any = None
-    n_candidates: int = 1
-    window: InitVar[Any] = None
-
-    def __post_init__(self, window: Any) -> None:
-        if window is not None and self.horizon is not None:
-            raise ValueError("horizon is the earlier name of window. Pass only window.")
-        object.__setattr__(self, "delta", check_delta(self.delta))
-        object.__setattr__(self, "n_candidates", check_count(self.n_candidates, "n_candidates"))
-        check_mixing(self.mixing)
-        check_option(self.method, "method", ["best", *(method.name for method in METHODS)])
-        if self.loss is not None:
-            make_loss(self.loss)
-        if window is not None:
-            object.__setattr__(self, "horizon", check_span(window, "window"))
-        if isinstance(self.horizon, str):
-            check_span(self.horizon, "horizon")
-        elif self.horizon is not None:
-            object.__setattr__(self, "horizon", check_horizon(self.horizon))
-
-    def in_steps(self, clock: Clock | None) -> "Request":
-        """Return the same request with its durations counted in the clock's steps.
-
-        Parameters
-        ----------
-        clock : Clock or None
-            The times of the rows, if there are any.
-        """
-        request = copy.copy(self)  # checking again would warn again
-        object.__setattr__(request, "mixing", rate_in_steps(self.mixing, clock))
-        if isinstance(self.horizon, str):
-            object.__setattr__(request, "horizon", count_steps(self.horizon, "window", clock))
-        return request
-
-
-@dataclass(frozen=True)
-class Deployment:
-    """What surrounds a certified estimator: searches, target transforms and upstream steps.
-
-    Parameters
-    ----------
-    n_candidates : int
-        The number of candidates that the model was picked from.
-    n_kernels : int
-        How many of the candidates differ in kernel, features or certified cost.
-    target_scale : tuple of float
-        The factor from the estimator's target to the user's: one value, or one per output.
-    target_shift : tuple of float
-        What is added after that factor: one value, or one per output.
-    assumptions : tuple of Assumption
-        What the surrounding steps add to the certificate's assumptions.
-    early_rows : int
-        How many of the first rows the steps before the estimator were fitted on.
-    clock : Clock or None
-        The times of the rows, if there are any.
-
-    See Also
-    --------
-    certify : Certify a fitted model, looking through pipelines, target transforms and searches.
-    """
-
-    #: The size of the whole grid that it was picked from.
-    n_candidates: int = 1
-    #: How many of those differ in kernel, features or certified cost.
-    n_kernels: int = 1
-    #: The user's target is the estimator's times this, plus the shift. Each has one value, or one
-    #: for each output.
-    target_scale: tuple[float, ...] = (1.0,)
-    target_shift: tuple[float, ...] = (0.0,)
-    assumptions: tuple[Assumption, ...] = ()
-    #: How many of the first rows the steps before it were fitted on.
-    early_rows: int = 0
-    #: The rows' times, if a step saw them.
-    clock: Clock | None = None
-
-    def searched(self, n_candidates: int, n_kernels: int) -> "Deployment":
-        """Return this deployment inside one more search.
-
-        Parameters
-        ----------
-        n_candidates : int
-            The number of candidates that the model was picked from.
-        n_kernels : int
-            How many of the candidates differ in kernel, features or certified cost.
-        """
-        return replace(
-            self,
-            n_candidates=self.n_candidates * n_candidates,
-            n_kernels=self.n_kernels * n_kernels,
-        )
 
 
 def issue(
@@ -250,7 +106,7 @@ def issue(
     best = results[method]
     parameters: dict[str, Any] = {
         "mixing": request.mixing.to_dict(),
-        "mixing_label": _shorten(repr(request.mixing)),
+        "mixing_label": label_of(request.mixing),
         "mixing_kind": "phi" if request.mixing.is_phi_mixing else "beta",
         "loss_label": loss.label,
         "loss_degree": loss.degree,
@@ -275,9 +131,6 @@ def issue(
     parameters |= best.parameters
     if _CAPPED in premises[method]:
         del parameters["y_range"]  # it was only observed, and the bound does not use it
-    # A step and the model may have read the same index.
-    assumed = tuple(dict.fromkeys((*premises[method], *deployment.assumptions)))
-    assumed = tuple(_in_target_units(item, evidence, deployment) for item in assumed)
     certificate = Certificate(
         value=best.value,
         delta=request.delta,
@@ -287,11 +140,13 @@ def issue(
         cap=cap,
         terms=best.terms,
         parameters=parameters,
-        assumptions=(
-            *_process_assumptions(request.mixing, clock, method_named(method).about),
-            *with_shared_times(assumed, request.mixing),
-            *_early_rows_assumptions(evidence, deployment),
-            _selection_assumption(best.parameters["n_candidates"]),
+        assumptions=all_assumptions(
+            evidence,
+            deployment,
+            request.mixing,
+            method_named(method),
+            premises[method],
+            best.parameters["n_candidates"],
         ),
         methods={name: bound.value for name, bound in results.items()},
     )
@@ -384,23 +239,6 @@ def _losses(
     return converted.pop(), [loss] * len(units), units**loss.degree
 
 
-def _in_target_units(assumption: Assumption, evidence: Any, deployment: Deployment) -> Assumption:
-    """Restate a range that was declared behind a target transform as a range of the user's y."""
-    if assumption.name != "target_range" or assumption.standing != DECLARED:
-        return assumption
-    scale, shift = np.array(deployment.target_scale), np.array(deployment.target_shift)
-    if (scale == 1).all() and not shift.any():
-        return assumption
-    ends = np.sort(np.outer([evidence.target.low, evidence.target.high], scale) + shift, axis=0)
-    ranges = " and ".join(f"[{low:.10g}, {high:.10g}]" for low, high in ends.T)
-    return replace(
-        assumption,
-        statement=f"{assumption.statement} Before the target transform, that is {ranges}.",
-        proviso=f"the target always stays within {ranges}, which is the declared range before the "
-        "target transform",
-    )
-
-
 def _moves_zero(evidence: Any, deployment: Deployment) -> bool:
     """Whether a target transform shifts the target by more than rounding explains."""
     shifts = np.abs(np.divide(deployment.target_shift, deployment.target_scale))
@@ -472,78 +310,3 @@ def _average(bounds: list[Bound], scales: FloatArray) -> Bound:
         for bound in bounds
     ]
     return Bound(risk, terms, shared | {"outputs": outputs})
-
-
-def _shorten(text: str) -> str:
-    """Cut the middle out of a long table of coefficients."""
-    return text if len(text) <= 120 else f"{text[:64]} … {text[-48:]}"
-
-
-def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tuple[Assumption, ...]:
-    label = _shorten(repr(mixing))
-    rate = Assumption("mixing", DECLARED, f"The {about} are no more dependent than {label}.")
-    if mixing.estimated:
-        rate = Assumption(
-            "mixing",
-            FROM_DATA,
-            "The mixing rate was estimated from data.",
-            "Declare a rate that you can defend from what you know of the process.",
-        )
-    law, proviso = "one stationary process", ""
-    in_time, n_series = split_panel(mixing)
-    if in_time.period > 1:
-        law = f"one process whose distribution repeats every {in_time.period:,} steps"
-    if mixing.period > 1 and not clock:
-        proviso = "the series was given in order with no row missing (no times came with it)"
-    elif in_time.period > 1 and (week := steps_of_open_week(clock)):
-        proviso = (
-            f"new rows keep to the same calendar of {week:,} steps a week (the weekends or nights "
-            "that it skips are not covered)"
-        )
-    statement = f"The {about}, past and future, come from {law}."
-    if n_series > 1:
-        statement = (
-            f"The {n_series:,} series, past and future, together form {law}. They may differ and "
-            "depend on each other, and the bound is on the mean of their errors. Which rows are "
-            "present does not depend on the values."
-        )
-    stationarity = Assumption("stationarity", DECLARED, statement, proviso=proviso)
-    if about == "errors":
-        clause = "the forecast, the record's length and the loss were fixed in advance"
-        return (
-            stationarity,
-            rate,
-            Assumption("rows", DECLARED, f"{clause.capitalize()}.", proviso=clause),
-        )
-    return (
-        stationarity,
-        rate,
-        Assumption(
-            "rows",
-            DECLARED,
-            "The rows are distinct observations, and were not picked or prepared by looking at "
-            "their values, except by steps that this certificate lists.",
-            proviso="outside the model, no setting or feature was chosen by looking at these rows, "
-            "or at related data from their time or later",
-        ),
-        _MISSING_ROWS,
-        KNOWN_FEATURES,
-    )
-
-
-def _early_rows_assumptions(evidence: Evidence, deployment: Deployment) -> tuple[Assumption, ...]:
-    """Flag a step fitted on early rows if the model's index or lags show shuffled rows."""
-    if not (deployment.early_rows and evidence.disorder):
-        return ()
-    statement = "The first rows, on which a step was fitted, are not the earliest."
-    return (Assumption("early_rows", FROM_DATA, statement, evidence.disorder),)
-
-
-def _selection_assumption(n_candidates: int) -> Assumption:
-    statement = "No other model was tried on these rows, beyond choices that the method covers."
-    if n_candidates > 1:
-        statement = (
-            f"The model was picked from a grid, fixed in advance, that counts as {n_candidates:,} "
-            "candidates for this method. δ is divided among them."
-        )
-    return Assumption("selection", DECLARED, statement)

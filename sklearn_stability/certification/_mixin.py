@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 from sklearn_stability._utils import Duration, IntArray, Matrix
 from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification._evidence._base import Evidence
-from sklearn_stability.certification._issue import Deployment, Request, issue, warn_if_unreliable
+from sklearn_stability.certification._issue import issue, warn_if_unreliable
+from sklearn_stability.certification._request import Deployment, Request
 from sklearn_stability.certification._wrappers._layers import Search
 from sklearn_stability.certification._wrappers._subclass import subclass_assumptions
 from sklearn_stability.losses import Loss

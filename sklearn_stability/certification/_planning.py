@@ -9,8 +9,8 @@ from typing import Any
 
 from sklearn_stability._compat import stored
 from sklearn_stability._utils import check_number, format_bound, printable_repr
-from sklearn_stability.certification._issue import Request
 from sklearn_stability.certification._methods._dependence import fold_advice
+from sklearn_stability.certification._request import Request
 from sklearn_stability.certification._sensitivity import without_refits
 from sklearn_stability.certification._wrappers._unwrap import unwrap
 from sklearn_stability.mixing import MDependent, Mixing, PanelMixing, split_panel, split_windows

@@ -2,6 +2,7 @@
 
 import warnings
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from sklearn_stability._utils import (
     run_parallel,
     take_rows,
 )
+from sklearn_stability.certificate import FROM_DATA
 from sklearn_stability.certification import (
     CertifiedMixin,
     Recheck,
@@ -33,6 +35,7 @@ from sklearn_stability.certification import (
     SequentialEvidence,
     SequentialRegressorEvidence,
     clock_assumptions,
+    cycle_read_by,
     final_step,
     list_contents,
     recheck,
@@ -103,11 +106,16 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
             raw,
             has_custom_code=bool(contents.custom_code),
         )
+        cycle = ""
+        if contents.custom_code and checked.assumption.standing != FROM_DATA:
+            predict_last = partial(self._predict_fold, len(folds) - 1)
+            cycle = cycle_read_by(predict_last, X, folds[-1].test, raw[-1])
         channels = side_channels(template, contents, cv, params, len(y))
         record = {
             "total_rows": len(y),
             "has_dropped_rows": skips_row_numbers(X, given_y),
             "times": None if times is None else _quiet_clock(len(y), groups, X, given_y),
+            "cycle": cycle,
             "test_rows": self.oof_indices_,
             "lags": tuple(fold.lags for fold in folds),
             "side_channels": (*clock_assumptions(times), checked.assumption, *channels),

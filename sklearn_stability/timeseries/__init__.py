@@ -11,6 +11,7 @@ from sklearn_stability.timeseries._lagged_rows import (
     LaggedRows,
     RowDetails,
 )
+from sklearn_stability.timeseries._later import has_dates, postponed
 from sklearn_stability.timeseries._order import find_clock, ordered_times, warn_if_shuffled
 from sklearn_stability.timeseries._rates import (
     check_same_phases,
@@ -19,6 +20,7 @@ from sklearn_stability.timeseries._rates import (
     has_durations,
     phases_of,
     rate_in_steps,
+    spans_of,
     steps_of_open_week,
 )
 from sklearn_stability.timeseries._timeline import Extent, Timeline, read_extent

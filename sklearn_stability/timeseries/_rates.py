@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from sklearn_stability._utils import DAY, IntArray, nanoseconds_per_tick, read_duration
+from sklearn_stability._utils import DAY, FloatArray, IntArray, nanoseconds_per_tick, read_duration
 from sklearn_stability.mixing import Mixing, PanelMixing, check_mixing, is_windowed, split_panel
 from sklearn_stability.timeseries._clock import Clock
 
@@ -40,6 +40,19 @@ def steps_of_open_week(clock: Clock | None) -> int | None:
     ticks, tick = clock.times.astype(np.int64), nanoseconds_per_tick(clock.times)
     shortest, longest = _step_lengths(ticks, clock.steps, tick)
     return None if shortest == longest else _calendar_steps(ticks, clock.steps, tick, 7 * DAY)
+
+
+def spans_of(n_steps: int, clock: Clock | None) -> FloatArray | None:
+    """Return the nanoseconds between the rows that are `n_steps` apart, if there are any."""
+    clock = clock and clock.instants()
+    if clock is None or clock.times is None or clock.times.dtype.kind not in "mM":
+        return None
+    if n_steps > clock.steps[-1] - clock.steps[0]:
+        return None
+    starts, ends = _pairs(clock.steps, n_steps)
+    ticks = clock.times.astype(np.int64)
+    spans = (ticks[ends] - ticks[starts]) * float(nanoseconds_per_tick(clock.times))
+    return spans if spans.size else None
 
 
 def counts_time_steps(mixing: Mixing) -> bool:

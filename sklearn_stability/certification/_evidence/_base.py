@@ -37,6 +37,9 @@ class Evidence(ABC):
     certify : Certify a fitted model, looking through pipelines, target transforms and searches.
     """
 
+    #: After how long whatever the model reads from the dates repeats, or empty if it reads none.
+    cycle: str = ""
+
     @property
     @abstractmethod
     def n_rows(self) -> int:

@@ -29,6 +29,7 @@ class SequentialEvidence(Evidence):
     test_rows: IntArray = field(default_factory=lambda: np.zeros(0, np.int64), kw_only=True)
     times: Clock | None = field(default=None, kw_only=True)
     has_dropped_rows: bool = field(default=False, kw_only=True)
+    cycle: str = field(default="", kw_only=True)
 
     @property
     def skips_rows(self) -> bool:
@@ -85,6 +86,8 @@ class SequentialRegressorEvidence(SequentialEvidence):
         The times of the rows, if they came with any.
     has_dropped_rows : bool
         Whether an index of row numbers shows that rows were dropped.
+    cycle : str
+        After how long whatever the model reads from the dates repeats, or empty if it reads none.
 
     See Also
     --------
@@ -145,6 +148,8 @@ class SequentialClassifierEvidence(SequentialEvidence):
         The times of the rows, if they came with any.
     has_dropped_rows : bool
         Whether an index of row numbers shows that rows were dropped.
+    cycle : str
+        After how long whatever the model reads from the dates repeats, or empty if it reads none.
 
     See Also
     --------

@@ -13,8 +13,9 @@ import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from sklearn_stability._utils import FloatArray, IntArray, Matrix, spread_rows
+from sklearn_stability._utils import FloatArray, IntArray, Matrix, spread_rows, take_rows
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
+from sklearn_stability.certification._wrappers._calendar_use import MOST_ROWS, find_cycle
 
 #: Predicts the rows at some positions with one fold's model.
 Predictor = Callable[[int, IntArray], Any]
@@ -90,6 +91,23 @@ def recheck(
     if problem := next(filter(None, problems), ""):
         return Recheck(_failed(problem), late_rows, [])
     return Recheck(_PASSED, late_rows, late if len(late) == len(tests) else [])
+
+
+def cycle_read_by(
+    predict: Callable[[Matrix], Any], X: Matrix, test: IntArray, predictions: Any
+) -> str:
+    """Predict a sample of a fold's rows at later dates, and return what `find_cycle` finds."""
+    places = spread_rows(len(test), MOST_ROWS)
+    recorded = np.asarray(predictions)
+    before, allowed = recorded[places], _allowed_change(recorded)
+
+    def gives_the_same(moved: Matrix) -> bool:
+        again = _attempt(lambda *_: predict(moved), 0, places)
+        if isinstance(again, Exception):
+            return False
+        return not _changed(again.reshape(before.shape), before, allowed).any()
+
+    return find_cycle(take_rows(X, test[places]), gives_the_same)
 
 
 def _failed(problem: str) -> Assumption:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from sklearn_stability._utils import FloatArray, IntArray
+from sklearn_stability.certification._wrappers._calendar_use import MOST_ROWS, find_cycle
 
 _CELLS, _MOST_ROWS, _FEWEST_ROWS = 2**20, 4096, 64
 _Container = Callable[[FloatArray, IntArray], Any]
@@ -42,27 +43,52 @@ def acts_on_each_row(step: Any) -> bool | None:
     return all(reached) if reached else None
 
 
+def cycle_read_by_step(step: Any) -> str:
+    """Give a fitted transformer made-up rows at later dates, and return what `find_cycle` finds."""
+    n_features, pandas = getattr(step, "n_features_in_", None), sys.modules.get("pandas")
+    if n_features is None or pandas is None:
+        return ""
+    rows = np.random.default_rng(0).uniform(0.1, 0.9, size=(MOST_ROWS, n_features))
+    days = pandas.date_range("1995-01-01", periods=MOST_ROWS, freq="173D")
+    # Code that takes dates may fail on row numbers, and the reverse.
+    for index in days, None:
+        frame = pandas.DataFrame(rows, index, getattr(step, "feature_names_in_", None))
+        if (before := _output(step, frame.copy())) is not None:
+            return find_cycle(frame, partial(_gives, step, before))
+    return ""
+
+
+def _gives(step: Any, expected: FloatArray, X: Any) -> bool:
+    output = _output(step, X)
+    return output is not None and _agree(output, expected)
+
+
 def _same_without_the_rest(
     step: Any, container: _Container, rows: FloatArray, kept: IntArray
 ) -> bool | None:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            whole, part = (
-                _numbers(step.transform(container(rows[positions], positions)))
-                for positions in (np.arange(len(rows)), kept)
-            )
-    except Exception:  # a user's function may fail in any way on rows that it did not expect
+    whole, part = (
+        _output(step, container(rows[positions], positions))
+        for positions in (np.arange(len(rows)), kept)
+    )
+    if whole is None or part is None:
         return None
     if len(whole) != len(rows) or whole[kept].shape != part.shape:
         return False
-    if np.isnan(whole).all():
+    return None if np.isnan(whole).all() else _agree(whole[kept], part)
+
+
+def _output(step: Any, X: Any) -> FloatArray | None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            output = step.transform(X)
+            return np.asarray(output.toarray() if sparse.issparse(output) else output, np.float64)
+    except Exception:  # a user's function may fail in any way on rows that it did not expect
         return None
-    return bool(np.allclose(whole[kept], part, rtol=1e-9, atol=1e-12, equal_nan=True))
 
 
-def _numbers(output: Any) -> FloatArray:
-    return np.asarray(output.toarray() if sparse.issparse(output) else output, dtype=np.float64)
+def _agree(one: FloatArray, other: FloatArray) -> bool:
+    return one.shape == other.shape and np.allclose(one, other, 1e-9, 1e-12, equal_nan=True)
 
 
 def _containers(step: Any) -> list[_Container]:

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn_stability._utils import FloatArray
 from sklearn_stability.certificate import DECLARED, Assumption
 from sklearn_stability.certification._evidence._base import Evidence
-from sklearn_stability.certification._issue import Deployment
+from sklearn_stability.certification._request import Deployment
 from sklearn_stability.certification._wrappers._upstream import with_steps
 from sklearn_stability.exceptions import CertificateError
 

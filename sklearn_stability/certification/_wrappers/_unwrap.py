@@ -10,8 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 from sklearn_stability._utils import IntArray, Matrix
 from sklearn_stability.certificate import DECLARED, Assumption, Certificate
 from sklearn_stability.certification._evidence._base import Evidence
-from sklearn_stability.certification._issue import Deployment, Request, certified_loss, issue
+from sklearn_stability.certification._issue import certified_loss, issue
 from sklearn_stability.certification._mixin import CertifiedMixin
+from sklearn_stability.certification._request import Deployment, Request
 from sklearn_stability.certification._wrappers._layers import Layer, layers
 from sklearn_stability.certification._wrappers._search_cost import count_candidates
 from sklearn_stability.certification._wrappers._subclass import subclass_assumptions

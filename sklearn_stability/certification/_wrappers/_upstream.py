@@ -21,15 +21,18 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
-from sklearn_stability.certification._issue import Deployment
 from sklearn_stability.certification._methods._base import TIME_ORDER
+from sklearn_stability.certification._request import Deployment
 from sklearn_stability.certification._wrappers._contents import (
     SHARED_INPUT,
     is_library_code,
     list_contents,
 )
 from sklearn_stability.certification._wrappers._early_fit import EarlyFit
-from sklearn_stability.certification._wrappers._row_probe import acts_on_each_row
+from sklearn_stability.certification._wrappers._row_probe import (
+    acts_on_each_row,
+    cycle_read_by_step,
+)
 from sklearn_stability.exceptions import CertificateError
 
 _STEP_REMEDY = (
@@ -74,8 +77,14 @@ def with_steps(
                 )
             early_rows, clock = max(early_rows, step.n_early_rows_), clock or step._order.clock
             assumptions += step._order.assumptions
-    assumed = (*assumptions, *deployment.assumptions)
-    return replace(deployment, assumptions=assumed, early_rows=early_rows, clock=clock)
+    custom = [step for _, step in single if not on_target and list_contents(step).custom_code]
+    return replace(
+        deployment,
+        assumptions=(*assumptions, *deployment.assumptions),
+        early_rows=early_rows,
+        clock=clock,
+        cycles=(*map(cycle_read_by_step, custom), *deployment.cycles),
+    )
 
 
 def stale_features(pipelines: Sequence[Any]) -> Iterator[Assumption]:

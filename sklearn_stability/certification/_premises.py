@@ -1,0 +1,144 @@
+"""Put into words everything that a certificate rests on."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sklearn_stability.certificate import (
+    DECLARED,
+    FROM_DATA,
+    Assumption,
+)
+from sklearn_stability.certification._evidence._base import Evidence
+from sklearn_stability.certification._methods._base import KNOWN_FEATURES, Method
+from sklearn_stability.certification._panels import with_shared_times
+from sklearn_stability.certification._request import Deployment
+from sklearn_stability.certification._wrappers._calendar_use import calendar_assumptions
+from sklearn_stability.mixing import Mixing, split_panel
+from sklearn_stability.timeseries import (
+    Clock,
+    steps_of_open_week,
+)
+
+_MISSING_ROWS = Assumption(
+    "missing_rows",
+    DECLARED,
+    "Which rows are missing, or were dropped for a missing value, does not depend on the values.",
+    proviso="which rows are missing does not depend on the values",
+)
+
+
+def all_assumptions(
+    evidence: Evidence,
+    deployment: Deployment,
+    mixing: Mixing,
+    method: Method,
+    premises: tuple[Assumption, ...],
+    n_candidates: int,
+) -> tuple[Assumption, ...]:
+    """Return the method's `premises`, with those about the process and the wrappers."""
+    clock = evidence.clock or deployment.clock
+    # A step and the model may have read the same index.
+    assumed = tuple(dict.fromkeys((*premises, *deployment.assumptions)))
+    assumed = tuple(_in_target_units(item, evidence, deployment) for item in assumed)
+    return (
+        *_process_assumptions(mixing, clock, method.about),
+        *with_shared_times(assumed, mixing),
+        *calendar_assumptions((evidence.cycle, *deployment.cycles), mixing, clock),
+        *_early_rows_assumptions(evidence, deployment),
+        _selection_assumption(n_candidates),
+    )
+
+
+def _in_target_units(assumption: Assumption, evidence: Any, deployment: Deployment) -> Assumption:
+    """Restate a range that was declared behind a target transform as a range of the user's y."""
+    if assumption.name != "target_range" or assumption.standing != DECLARED:
+        return assumption
+    scale, shift = np.array(deployment.target_scale), np.array(deployment.target_shift)
+    if (scale == 1).all() and not shift.any():
+        return assumption
+    ends = np.sort(np.outer([evidence.target.low, evidence.target.high], scale) + shift, axis=0)
+    ranges = " and ".join(f"[{low:.10g}, {high:.10g}]" for low, high in ends.T)
+    return replace(
+        assumption,
+        statement=f"{assumption.statement} Before the target transform, that is {ranges}.",
+        proviso=f"the target always stays within {ranges}, which is the declared range before the "
+        "target transform",
+    )
+
+
+def label_of(mixing: Mixing) -> str:
+    """Name a rate, cutting the middle out of a long table of coefficients."""
+    text = repr(mixing)
+    return text if len(text) <= 120 else f"{text[:64]} … {text[-48:]}"
+
+
+def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tuple[Assumption, ...]:
+    label = label_of(mixing)
+    rate = Assumption("mixing", DECLARED, f"The {about} are no more dependent than {label}.")
+    if mixing.estimated:
+        rate = Assumption(
+            "mixing",
+            FROM_DATA,
+            "The mixing rate was estimated from data.",
+            "Declare a rate that you can defend from what you know of the process.",
+        )
+    law, proviso = "one stationary process", ""
+    in_time, n_series = split_panel(mixing)
+    if in_time.period > 1:
+        law = f"one process whose distribution repeats every {in_time.period:,} steps"
+    if mixing.period > 1 and not clock:
+        proviso = "the series was given in order with no row missing (no times came with it)"
+    elif in_time.period > 1 and (week := steps_of_open_week(clock)):
+        proviso = (
+            f"new rows keep to the same calendar of {week:,} steps a week (the weekends or nights "
+            "that it skips are not covered)"
+        )
+    statement = f"The {about}, past and future, come from {law}."
+    if n_series > 1:
+        statement = (
+            f"The {n_series:,} series, past and future, together form {law}. They may differ and "
+            "depend on each other, and the bound is on the mean of their errors. Which rows are "
+            "present does not depend on the values."
+        )
+    stationarity = Assumption("stationarity", DECLARED, statement, proviso=proviso)
+    if about == "errors":
+        clause = "the forecast, the record's length and the loss were fixed in advance"
+        return (
+            stationarity,
+            rate,
+            Assumption("rows", DECLARED, f"{clause.capitalize()}.", proviso=clause),
+        )
+    return (
+        stationarity,
+        rate,
+        Assumption(
+            "rows",
+            DECLARED,
+            "The rows are distinct observations, and were not picked or prepared by looking at "
+            "their values, except by steps that this certificate lists.",
+            proviso="outside the model, no setting or feature was chosen by looking at these rows, "
+            "or at related data from their time or later",
+        ),
+        _MISSING_ROWS,
+        KNOWN_FEATURES,
+    )
+
+
+def _early_rows_assumptions(evidence: Evidence, deployment: Deployment) -> tuple[Assumption, ...]:
+    """Flag a step fitted on early rows if the model's index or lags show shuffled rows."""
+    if not (deployment.early_rows and evidence.disorder):
+        return ()
+    statement = "The first rows, on which a step was fitted, are not the earliest."
+    return (Assumption("early_rows", FROM_DATA, statement, evidence.disorder),)
+
+
+def _selection_assumption(n_candidates: int) -> Assumption:
+    statement = "No other model was tried on these rows, beyond choices that the method covers."
+    if n_candidates > 1:
+        statement = (
+            f"The model was picked from a grid, fixed in advance, that counts as {n_candidates:,} "
+            "candidates for this method. δ is divided among them."
+        )
+    return Assumption("selection", DECLARED, statement)
