@@ -16,7 +16,14 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from sklearn_stability import CertifiedKernelRidge, CertifiedRegressor, make_lagged
 
-CHECKS = ("recheck", "cycle_read_by", "list_contents", "side_channels", "_warn_if_stale")
+CHECKS = (
+    "recheck",
+    "cycle",
+    "trend_assumptions",
+    "list_contents",
+    "side_channels",
+    "_warn_if_stale",
+)
 WITH_MEAN = FunctionTransformer(lambda X: X.assign(mean=X.mean(axis=1)))
 JOBS = [
     ("boosting", HistGradientBoostingRegressor(), 20_000),

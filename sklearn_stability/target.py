@@ -1,7 +1,7 @@
 """The range of the target, which caps every loss."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,13 +28,20 @@ class TargetRange:
     low: float
     high: float
     declared: bool
+    #: The relative precision of the type that the targets came in, if it is coarser than float64.
+    rounding: float = 0.0
 
     @classmethod
-    def of(cls, y: FloatArray, y_range: object) -> "TargetRange":
-        """Check `y` against `y_range`, or take the range of `y` if that is None."""
+    def of(cls, y: FloatArray, y_range: object, given: object = None) -> "TargetRange":
+        """Check `y` against `y_range`, or take the range of `y` if that is None.
+
+        `given` is `y` as it was before it became float64.
+        """
+        dtype = np.asarray(given).dtype
+        rounding = float(np.finfo(dtype).eps) if dtype in (np.float16, np.float32) else 0.0
         lowest, highest = float(y.min()), float(y.max())
         if y_range is None:
-            return cls(lowest, highest, declared=False)
+            return cls(lowest, highest, declared=False, rounding=rounding)
         target = cls.declare(y_range)
         low, high = target.low, target.high
         outside = np.count_nonzero((y < low) | (y > high))
@@ -46,7 +53,7 @@ class TargetRange:
                 "y to it if the clipped value is what you want to forecast. Rows of weight 0 "
                 "must lie in the range too."
             )
-        return target
+        return replace(target, rounding=rounding)
 
     @classmethod
     def declare(cls, y_range: object) -> "TargetRange":

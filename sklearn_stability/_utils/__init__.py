@@ -50,5 +50,6 @@ from sklearn_stability._utils._rows import (
     take_columns,
     take_rows,
 )
+from sklearn_stability._utils._tables import add_to_column, numeric_columns
 from sklearn_stability._utils._threads import map_threads, serial_blas, spans, thread_count
 from sklearn_stability._utils._typing import FloatArray, IntArray, Matrix

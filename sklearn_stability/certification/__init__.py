@@ -36,7 +36,7 @@ from sklearn_stability.certification._planning import (
 from sklearn_stability.certification._request import Deployment, Request
 from sklearn_stability.certification._rivals import describe_defeat, reference_errors
 from sklearn_stability.certification._sensitivity import SLOWDOWNS, slowed_certificates
-from sklearn_stability.certification._wrappers._behaviour import Recheck, cycle_read_by, recheck
+from sklearn_stability.certification._wrappers._behaviour import LaterRows, Recheck, recheck
 from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
 from sklearn_stability.certification._wrappers._early_fit import EarlyFit
 from sklearn_stability.certification._wrappers._layers import Search, final_step, layers, searches

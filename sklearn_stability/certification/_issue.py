@@ -7,7 +7,6 @@ import numpy as np
 
 from sklearn_stability._utils import (
     FloatArray,
-    IntArray,
 )
 from sklearn_stability.bounds import Bound, perfect_share
 from sklearn_stability.certificate import (
@@ -25,6 +24,7 @@ from sklearn_stability.certification._methods._registry import (
     share_delta,
 )
 from sklearn_stability.certification._panels import check_panel
+from sklearn_stability.certification._periods import find_phases
 from sklearn_stability.certification._premises import all_assumptions, label_of
 from sklearn_stability.certification._request import Deployment, Request
 from sklearn_stability.exceptions import (
@@ -33,11 +33,7 @@ from sklearn_stability.exceptions import (
     VacuousBoundWarning,
 )
 from sklearn_stability.losses import Loss, RootMeanSquaredError
-from sklearn_stability.mixing import Mixing, split_panel
-from sklearn_stability.timeseries import (
-    Clock,
-    phases_of,
-)
+from sklearn_stability.mixing import split_panel
 
 _CAPPED = Assumption(
     "capped_loss",
@@ -71,7 +67,7 @@ def issue(
     clock = evidence.clock or deployment.clock
     asked, request = request.mixing, request.in_steps(clock)
     check_panel(asked, request.mixing, clock)
-    setting = deployment.early_rows, _phases(evidence, request.mixing, clock)
+    setting = deployment.early_rows, find_phases(evidence, deployment, request.mixing)
     loss, output_losses, scales = _losses(evidence, request.loss, deployment)
     cap = float(np.mean(scales * [evidence.cap(item) for item in output_losses]))
     premises = _applicable(evidence, request, loss, deployment.early_rows)
@@ -243,19 +239,6 @@ def _moves_zero(evidence: Any, deployment: Deployment) -> bool:
     """Whether a target transform shifts the target by more than rounding explains."""
     shifts = np.abs(np.divide(deployment.target_shift, deployment.target_scale))
     return bool(shifts.any() and shifts.max() > 1e-12 * min(map(abs, evidence.target.ends)))
-
-
-def _phases(evidence: Evidence, mixing: Mixing, clock: Clock | None) -> IntArray | None:
-    if mixing.period == 1:
-        return None
-    if clock is None and evidence.disorder:
-        raise CertificateError(f"A periodic rate needs rows in time order. {evidence.disorder}")
-    if clock is None and evidence.skips_rows:
-        raise CertificateError(
-            "The index skips row numbers, so a row's position does not give its place in the "
-            "period. Give X a pandas time index."
-        )
-    return phases_of(mixing.period, clock, evidence.n_rows)
 
 
 def _tried_by_default(evidence: Evidence) -> list[Method]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_stability._utils import Duration, IntArray, Matrix
-from sklearn_stability.certificate import Certificate
+from sklearn_stability.certificate import DECLARED, Assumption, Certificate
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._issue import issue, warn_if_unreliable
 from sklearn_stability.certification._request import Deployment, Request
@@ -15,6 +15,15 @@ from sklearn_stability.certification._wrappers._layers import Search
 from sklearn_stability.certification._wrappers._subclass import subclass_assumptions
 from sklearn_stability.losses import Loss
 from sklearn_stability.mixing import Mixing
+
+FITTED_AS_ONE = Assumption(
+    "wrappers",
+    DECLARED,
+    "The model was fitted as one whole, and no part has been changed, replaced or refitted since, "
+    "for instance by a new setting or through another pipeline that shares it.",
+    proviso="the model was fitted as one whole, and no part of it was changed, replaced or "
+    "refitted since",
+)
 
 
 class CertifiedMixin:
@@ -82,7 +91,7 @@ class CertifiedMixin:
         """
         check_is_fitted(self)
         request = Request(delta, mixing, loss, method, horizon, n_candidates, window)
-        return issue(self.evidence_, request, Deployment(assumptions=subclass_assumptions(self)))
+        return issue(self.evidence_, request, Deployment(assumptions=self._own_assumptions()))
 
     def generalization_bound(
         self,
@@ -138,6 +147,11 @@ class CertifiedMixin:
     def _predict_as_measured(self, X: Matrix, places: IntArray) -> NDArray[Any]:
         """Predict X, which holds the measured rows at `places`, as the fit predicted them."""
         return np.asarray(self.predict(X))  # type: ignore[attr-defined]
+
+    def _own_assumptions(self) -> tuple[Assumption, ...]:
+        """Return what must hold for `predict` still to be the model that the evidence is about."""
+        has_parts = self._fold_models() or self._own_search()
+        return (*subclass_assumptions(self), *([FITTED_AS_ONE] if has_parts else []))
 
     def _fold_models(self) -> list[Any]:
         """Return the fitted clones of the wrapped estimator, if there is one."""

@@ -2,10 +2,17 @@
 
 import warnings
 
-from sklearn_stability.certificate import Assumption
+from sklearn_stability.certificate import DECLARED, Assumption
 from sklearn_stability.exceptions import CertificateError, CertificateWarning
 from sklearn_stability.mixing import DerivedMixing, Mixing, PanelMixing, is_windowed, split_panel
 from sklearn_stability.timeseries import Clock
+
+_ONE_LAW = Assumption(
+    "pooled_series",
+    DECLARED,
+    "The rate counts rows, so the series are pooled, and must all have the same distribution.",
+    proviso="all the pooled series have the same distribution",
+)
 
 
 def check_panel(asked: Mixing, counted: Mixing, clock: Clock | None) -> None:
@@ -51,10 +58,15 @@ def _shares_times(clock: Clock | None) -> bool:
     return times is not None and bool((times[1:] == times[:-1]).any())
 
 
-def with_shared_times(assumptions: tuple[Assumption, ...], mixing: Mixing) -> list[Assumption]:
-    """Drop the reminder that the rate counts rows, if it counts the time steps of a panel."""
-    counts_rows = split_panel(mixing)[1] == 1
-    return [item for item in assumptions if counts_rows or item.name != "shared_times"]
+def with_shared_times(
+    assumptions: tuple[Assumption, ...], mixing: Mixing, clock: Clock | None
+) -> list[Assumption]:
+    """Say what pooling several series rests on, unless the rate counts their time steps."""
+    if split_panel(mixing)[1] > 1:
+        return [item for item in assumptions if item.name != "shared_times"]
+    has_ids = clock is not None and clock.ids is not None
+    is_pooled = has_ids or any(item.name == "shared_times" for item in assumptions)
+    return [*assumptions, _ONE_LAW] if is_pooled else list(assumptions)
 
 
 def _is_ragged(mixing: object) -> bool:

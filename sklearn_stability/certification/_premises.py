@@ -5,27 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from sklearn_stability.certificate import (
-    DECLARED,
-    FROM_DATA,
-    Assumption,
-)
+from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._methods._base import KNOWN_FEATURES, Method
 from sklearn_stability.certification._panels import with_shared_times
+from sklearn_stability.certification._periods import grid_assumptions
 from sklearn_stability.certification._request import Deployment
 from sklearn_stability.certification._wrappers._calendar_use import calendar_assumptions
 from sklearn_stability.mixing import Mixing, split_panel
-from sklearn_stability.timeseries import (
-    Clock,
-    steps_of_open_week,
-)
+from sklearn_stability.timeseries import Clock
 
 _MISSING_ROWS = Assumption(
     "missing_rows",
     DECLARED,
     "Which rows are missing, or were dropped for a missing value, does not depend on the values.",
-    proviso="which rows are missing does not depend on the values",
+    proviso="no row is a copy, and which rows are missing does not depend on the values",
 )
 
 
@@ -44,7 +38,7 @@ def all_assumptions(
     assumed = tuple(_in_target_units(item, evidence, deployment) for item in assumed)
     return (
         *_process_assumptions(mixing, clock, method.about),
-        *with_shared_times(assumed, mixing),
+        *with_shared_times(assumed, mixing, clock),
         *calendar_assumptions((evidence.cycle, *deployment.cycles), mixing, clock),
         *_early_rows_assumptions(evidence, deployment),
         _selection_assumption(n_candidates),
@@ -84,17 +78,10 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
             "The mixing rate was estimated from data.",
             "Declare a rate that you can defend from what you know of the process.",
         )
-    law, proviso = "one stationary process", ""
+    law = "one stationary process"
     in_time, n_series = split_panel(mixing)
     if in_time.period > 1:
         law = f"one process whose distribution repeats every {in_time.period:,} steps"
-    if mixing.period > 1 and not clock:
-        proviso = "the series was given in order with no row missing (no times came with it)"
-    elif in_time.period > 1 and (week := steps_of_open_week(clock)):
-        proviso = (
-            f"new rows keep to the same calendar of {week:,} steps a week (the weekends or nights "
-            "that it skips are not covered)"
-        )
     statement = f"The {about}, past and future, come from {law}."
     if n_series > 1:
         statement = (
@@ -102,16 +89,17 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
             "depend on each other, and the bound is on the mean of their errors. Which rows are "
             "present does not depend on the values."
         )
-    stationarity = Assumption("stationarity", DECLARED, statement, proviso=proviso)
+    process = Assumption("stationarity", DECLARED, statement), *grid_assumptions(mixing, clock)
     if about == "errors":
         clause = "the forecast, the record's length and the loss were fixed in advance"
         return (
-            stationarity,
+            *process,
             rate,
             Assumption("rows", DECLARED, f"{clause.capitalize()}.", proviso=clause),
         )
     return (
-        stationarity,
+        *process,
+        _steady_features(in_time.period),
         rate,
         Assumption(
             "rows",
@@ -124,6 +112,12 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
         _MISSING_ROWS,
         KNOWN_FEATURES,
     )
+
+
+def _steady_features(period: int) -> Assumption:
+    law, longer = ("periodic", "longer ") if period > 1 else ("stationary", "")
+    clause = f"the features are {law} too, with no {longer}season, trend or counter among them"
+    return Assumption("steady_features", DECLARED, f"{clause.capitalize()}.", proviso=clause)
 
 
 def _early_rows_assumptions(evidence: Evidence, deployment: Deployment) -> tuple[Assumption, ...]:

@@ -119,6 +119,8 @@ class Deployment:
         The times of the rows, if there are any.
     cycles : tuple of str
         For each step that reads the rows' dates, after how long its output repeats.
+    skips_rows : bool
+        Whether a step saw an index of row numbers with some missing.
 
     See Also
     --------
@@ -139,6 +141,7 @@ class Deployment:
     #: The rows' times, if a step saw them.
     clock: Clock | None = None
     cycles: tuple[str, ...] = ()
+    skips_rows: bool = False
 
     def searched(self, n_candidates: int, n_kernels: int) -> "Deployment":
         """Return this deployment inside one more search.

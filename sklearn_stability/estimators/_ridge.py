@@ -183,8 +183,8 @@ class CertifiedKernelRidge(MultiOutputMixin, RegressorMixin, KernelModel):
     def _read_target(
         self, y: Any, n_rows: int, weights: FloatArray | None
     ) -> tuple[FloatArray, FloatArray | None, TargetRange, float]:
-        y = validate_targets(self, y, n_rows, multi_output=True)
-        target = TargetRange.of(y, self.y_range)
+        given, y = y, validate_targets(self, y, n_rows, multi_output=True)
+        target = TargetRange.of(y, self.y_range, given)
         return (
             y,
             weights,

@@ -2,7 +2,6 @@
 
 import warnings
 from copy import deepcopy
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,12 +29,12 @@ from sklearn_stability._utils import (
 from sklearn_stability.certificate import FROM_DATA
 from sklearn_stability.certification import (
     CertifiedMixin,
+    LaterRows,
     Recheck,
     SequentialClassifierEvidence,
     SequentialEvidence,
     SequentialRegressorEvidence,
     clock_assumptions,
-    cycle_read_by,
     final_step,
     list_contents,
     recheck,
@@ -49,6 +48,7 @@ from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne, row_losses
 from sklearn_stability.target import TargetRange
 from sklearn_stability.timeseries import (
     Clock,
+    date_columns,
     forward_folds,
     ordered_times,
     skips_row_numbers,
@@ -99,18 +99,20 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         self.folds_ = [(fold.train, fold.test) for fold in folds]
         self.oof_indices_ = np.concatenate([fold.test for fold in folds])
         raw = [predictions for _, predictions in results]
+        tests = [fold.test for fold in folds]
         checked = recheck(
             lambda fold, rows: self._predict_fold(fold, take_rows(X, rows)),
             X,
-            [fold.test for fold in folds],
+            tests,
             raw,
             has_custom_code=bool(contents.custom_code),
         )
-        cycle = ""
-        if contents.custom_code and checked.assumption.standing != FROM_DATA:
-            predict_last = partial(self._predict_fold, len(folds) - 1)
-            cycle = cycle_read_by(predict_last, X, folds[-1].test, raw[-1])
-        channels = side_channels(template, contents, cv, params, len(y))
+        channels, cycle = list(side_channels(template, contents, cv, params, len(y))), ""
+        if checked.assumption.standing != FROM_DATA:  # otherwise any change could be to blame
+            later = LaterRows(self._predict_fold, X, tests, raw)
+            channels += later.trends()
+            # Of scikit-learn's own parts, none reads the index.
+            cycle = later.cycle() if contents.custom_code or date_columns(X) else ""
         record = {
             "total_rows": len(y),
             "has_dropped_rows": skips_row_numbers(X, given_y),
@@ -310,7 +312,7 @@ class CertifiedRegressor(RegressorMixin, _ForwardEnsemble):
             X = self._read_features(X)
             multi_output = get_tags(self).target_tags.multi_output or _has_columns(y)
             given_y, y = y, validate_targets(self, y, count_rows(X), multi_output=multi_output)
-            target = TargetRange.of(y, self.y_range)
+            target = TargetRange.of(y, self.y_range, given_y)
             record, raw, checked = self._fit_folds(X, y, given_y, groups, params)
             predictions = target.clip(np.concatenate([_as_numbers(part, y) for part in raw]))
             self.oof_predictions_ = predictions

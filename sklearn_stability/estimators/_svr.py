@@ -208,8 +208,8 @@ class CertifiedSVR(RegressorMixin, SupportVectorModel):
     def _read_target(
         self, y: Any, n_rows: int, weights: FloatArray | None
     ) -> tuple[FloatArray, FloatArray | None, TargetRange, float]:
-        y = validate_targets(self, y, n_rows, multi_output=False)
-        target = TargetRange.of(y, self.y_range)
+        given, y = y, validate_targets(self, y, n_rows, multi_output=False)
+        target = TargetRange.of(y, self.y_range, given)
         weighted = target if weights is None else TargetRange.of(y[weights > 0], self.y_range)
         return y, weights, target, self._declared_centre(weighted.midpoint)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, overload
 
 import numpy as np
@@ -187,7 +187,7 @@ class Mixing(ABC):
         """Return the class name and every argument, as plain values for a certificate."""
         if not is_dataclass(self):
             return {"type": type(self).__name__, "repr": repr(self)}
-        arguments = {field.name: getattr(self, field.name) for field in fields(self)}
+        arguments = {item.name: getattr(self, item.name) for item in fields(self) if item.compare}
         return {"type": type(self).__name__} | {
             name: value.to_dict() if isinstance(value, Mixing) else value
             for name, value in arguments.items()
@@ -282,6 +282,8 @@ class WindowedMixing(DerivedMixing):
         The longest lag among the features.
     horizon : int or duration, default=1
         How far ahead the target lies.
+    spacing : float, optional
+        Set by `LaggedRows.rate`, so that a certificate can tell if the rows were thinned since.
 
     See Also
     --------
@@ -291,6 +293,7 @@ class WindowedMixing(DerivedMixing):
 
     lags: int | Duration
     horizon: int | Duration = 1
+    spacing: float | None = field(default=None, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         check_mixing(self.base)
@@ -306,7 +309,7 @@ class WindowedMixing(DerivedMixing):
 
     def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
         spans = as_steps(self.lags, "lags", count), as_steps(self.horizon, "horizon", count)
-        return WindowedMixing(self.base._in_steps(count), *spans)
+        return WindowedMixing(self.base._in_steps(count), *spans, spacing=self.spacing)
 
     def _base_lags(self, lags: IntArray) -> ArrayLike:
         return np.maximum(lags - min(self.overlap, _LONGEST_LAG), 0)
@@ -319,7 +322,7 @@ class WindowedMixing(DerivedMixing):
         factor : float
             How many times as long the dependence lasts. A factor below 1 shortens it.
         """
-        return WindowedMixing(self.base.slowed(factor), self.lags, self.horizon)
+        return replace(self, base=self.base.slowed(factor))
 
     def __repr__(self) -> str:
         horizon = "" if self.horizon == 1 else f", horizon={self.horizon!r}"

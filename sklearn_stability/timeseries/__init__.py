@@ -11,7 +11,7 @@ from sklearn_stability.timeseries._lagged_rows import (
     LaggedRows,
     RowDetails,
 )
-from sklearn_stability.timeseries._later import has_dates, postponed
+from sklearn_stability.timeseries._later import date_columns, has_dates, postponed
 from sklearn_stability.timeseries._order import find_clock, ordered_times, warn_if_shuffled
 from sklearn_stability.timeseries._rates import (
     check_same_phases,
@@ -24,6 +24,6 @@ from sklearn_stability.timeseries._rates import (
     steps_of_open_week,
 )
 from sklearn_stability.timeseries._timeline import Extent, Timeline, read_extent
-from sklearn_stability.timeseries._times import Times, as_times, format_time, zone_of
+from sklearn_stability.timeseries._times import Times, as_times, format_time, usual_spacing, zone_of
 
 __all__ = ["IncompleteWindowWarning", "LaggedRows", "make_lagged"]

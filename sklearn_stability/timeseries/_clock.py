@@ -1,7 +1,7 @@
 """The times of some rows, and their places on a regular grid if they have one."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -32,21 +32,30 @@ class Clock:
     #: The number of each row's series, if the rows are a panel with known ids.
     ids: IntArray | None = None
     n_series: int = 1
+    #: Whether the times have a zone whose offset changes, as it does for summer time.
+    changes_offset: bool = False
 
     @classmethod
     def read(cls, n_rows: int, times: object, *containers: Matrix) -> "Clock":
         """Use `times`, or else the first pandas time index among `containers`."""
         source, values = find_clock(n_rows, times, "times", *containers)
-        positions = np.arange(n_rows, dtype=np.int64)
         if values is None:
             warn_of_disorder(*containers, argument="times", stacklevel=3)
-            return cls(None, positions)
+            return cls(None, np.arange(n_rows, dtype=np.int64))
         check_time_order(values)
         local = as_times(source, "times", local=True)
-        is_new = np.append(True, values[1:] != values[:-1])
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # its doubts are about building lags
             ids = ids_of_rows(n_rows, times, *containers)
+        clock = cls._of_times(values, local, source, ids)
+        offsets = local - values if values.dtype.kind == "M" else values[:0]
+        return replace(clock, changes_offset=bool(np.any(offsets != offsets[:1])))
+
+    @classmethod
+    def _of_times(cls, values: Times, local: Times, source: Any, ids: IntArray | None) -> "Clock":
+        n_rows = len(values)
+        positions = np.arange(n_rows, dtype=np.int64)
+        is_new = np.append(True, values[1:] != values[:-1])
         if is_new.all():
             # Ids are numbered as they appear, so a fall means that the series take turns.
             if ids is not None and np.any(ids[1:] < ids[:-1]):
@@ -85,7 +94,7 @@ class Clock:
     def take(self, rows: IntArray) -> "Clock":
         """Return the clock of some of the rows."""
         times, ids = (None if item is None else item[rows] for item in (self.times, self.ids))
-        return Clock(times, self.steps[rows], self.step, ids, self.n_series)
+        return replace(self, times=times, steps=self.steps[rows], ids=ids)
 
     def instants(self) -> "Clock":
         """Return the clock of a panel's distinct times. Any other clock is returned as it is."""

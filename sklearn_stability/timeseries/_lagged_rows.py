@@ -1,7 +1,7 @@
 """What `make_lagged` returns: the rows, and all that belongs to the call that made them."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from sklearn_stability._compat import stored
 from sklearn_stability._utils import Matrix
-from sklearn_stability.mixing import Mixing, PanelMixing, check_mixing, is_windowed
-from sklearn_stability.timeseries._times import Times
+from sklearn_stability.mixing import Mixing, PanelMixing, WindowedMixing, check_mixing, is_windowed
+from sklearn_stability.timeseries._times import Times, usual_spacing
 
 
 class IncompleteWindowWarning(UserWarning):
@@ -147,6 +147,8 @@ class LaggedRows(tuple[Any, ...]):
             )
         details = self._details
         rate = mixing.windowed(details.longest_lag, details.longest_horizon)
+        if isinstance(rate, WindowedMixing) and self.times.dtype.kind in "mM":
+            rate = replace(rate, spacing=usual_spacing(self.times))
         if details.series is None:
             return rate
         n_series = int(np.count_nonzero(np.bincount(details.series)))

@@ -16,7 +16,7 @@ _Delays = Sequence[dt.timedelta]
 
 def has_dates(X: Matrix) -> bool:
     """Whether the index or a column of X holds timestamps, and not only numbers of rows."""
-    return any(map(holds_times, index_levels(X))) or bool(_date_columns(X))
+    return any(map(holds_times, index_levels(X))) or bool(date_columns(X))
 
 
 def postponed(X: Matrix, delays: _Delays) -> Matrix | None:
@@ -25,7 +25,7 @@ def postponed(X: Matrix, delays: _Delays) -> Matrix | None:
     Dates are moved in the index and in the columns alike, so their differences stay the same.
     Without dates, an index of numbers moves by one for each minute.
     """
-    levels, names = index_levels(X), _date_columns(X)
+    levels, names = index_levels(X), date_columns(X)
     moves = [holds_times(level) for level in levels]
     if not (any(moves) or names):
         clocks = levels if len(levels) == 1 else clock_levels(levels)
@@ -43,8 +43,11 @@ def postponed(X: Matrix, delays: _Delays) -> Matrix | None:
     return X.copy().set_axis(pandas.MultiIndex.from_arrays(levels) if levels[1:] else levels[0])
 
 
-def _date_columns(X: Matrix) -> list[str]:
-    if hasattr(X, "iloc") and not (X.ndim == 2 and X.columns.is_unique):
+def date_columns(X: Matrix) -> list[str]:
+    """Return the names of the columns that have a type of dates or timestamps."""
+    if hasattr(X, "iloc") and not (
+        X.ndim == 2 and any(dtype.kind == "M" for dtype in X.dtypes) and X.columns.is_unique
+    ):
         return []
     frame = nw.from_native(X, eager_only=True, pass_through=True)
     schema = frame.schema if isinstance(frame, nw.DataFrame) else {}

@@ -10,7 +10,7 @@ import numpy as np
 from narwhals.dependencies import get_pandas, get_pyarrow, is_pandas_index, is_pandas_series
 from numpy.typing import NDArray
 
-from sklearn_stability._utils import format_duration, to_nanoseconds
+from sklearn_stability._utils import format_duration, nanoseconds_per_tick, to_nanoseconds
 from sklearn_stability.timeseries._dates import looks_like_dates, parse_dates, sample_rows
 
 #: One time per row: datetime64 or timedelta64 (in microseconds or nanoseconds), or numbers.
@@ -55,6 +55,16 @@ def format_time(time: object) -> str:
     if isinstance(time, np.timedelta64) and (nanoseconds := to_nanoseconds(time)) is not None:
         return format_duration(nanoseconds)
     return str(time)
+
+
+def usual_spacing(times: Times) -> float | None:
+    """Return the median distance between distinct times in order, in nanoseconds for timestamps."""
+    is_timed = times.dtype.kind in "mM"
+    distances = np.diff(times.astype(np.int64) if is_timed else times)
+    distances = distances[distances > 0]
+    if not distances.size:
+        return None
+    return float(np.median(distances)) * (nanoseconds_per_tick(times) if is_timed else 1)
 
 
 def holds_times(column: Any) -> bool:

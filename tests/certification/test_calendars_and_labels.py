@@ -1,19 +1,26 @@
 """Rows whose times or index mean something other than the user expects."""
 
+import pickle
 import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from pandas.tseries.holiday import USFederalHolidayCalendar
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import HalvingGridSearchCV, TimeSeriesSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer, StandardScaler
 
 from sklearn_stability import (
     IID,
+    CertificateError,
     CertificateWarning,
     CertifiedKernelRidge,
     CertifiedRegressor,
+    EarlyFit,
+    MDependent,
     certify,
     make_lagged,
 )
@@ -103,3 +110,112 @@ def test_the_advice_for_a_halving_search_works():
     options |= {"resource": "estimator__max_iter", "min_resources": 10, "max_resources": 30}
     search = HalvingGridSearchCV(wrapper(), grid, **options).fit(*rows_at(DAYS))
     assert certify(search, 0.05, IID()).status == "certified"
+
+
+MODELS = [wrapper(), CertifiedKernelRidge(kernel="rbf", y_range=(0, 1))]
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("period", [24, "1D"])
+@pytest.mark.parametrize("stride", [2, 6, 24])
+def test_rows_that_were_thinned_do_not_stand_for_the_whole_period(model, period, stride):
+    rows = make_lagged(pd.Series(rows_at(HOURS)[1], HOURS), 1)
+    rate = rows.rate(IID().periodic(period))
+    model.fit(rows.X.iloc[::stride], rows.y.iloc[::stride])
+    for same in rate, rate.slowed(2), pickle.loads(pickle.dumps(rate)):
+        with pytest.raises(CertificateError, match="some phases of the period were never seen"):
+            certify(model, 0.05, same)
+    assert certify(model, 0.05, rows.rate(IID())).status == "certified"
+    # A rate that is written by hand cannot know of the thinning, so the claim names the grid.
+    claim = certify(model, 0.05, IID().periodic("1D").windowed(1)).claim
+    assert f"whose step is {'1d' if stride == 24 else f'{stride}h'} (the times between" in claim
+    assert certify(model.fit(rows.X[-1200:], rows.y[-1200:]), 0.05, rate).status == "certified"
+
+
+def test_the_spacing_is_no_part_of_a_rate_s_value():
+    rate = make_lagged(pd.Series(rows_at(HOURS)[1], HOURS), 1).rate(IID())
+    assert rate == IID().windowed(1)
+    assert rate.to_dict() == IID().windowed(1).to_dict()
+
+
+@pytest.mark.parametrize(
+    ("index", "form", "period"),
+    [
+        (DAYS, "%Y%m%d", 7),
+        (DAYS, "%y%m%d", 7),
+        (DAYS, "%Y%j", 7),
+        (HOURS, "%Y%m%d%H", 24),
+        (HOURS[:600], "%Y%m%d%H%M", 24),
+        (pd.date_range("1950", periods=600, freq="MS"), "%Y%m", 12),
+        (pd.date_range("1950", periods=600, freq="MS"), "%Y.%m", 12),
+        (pd.date_range("2000-01-03", periods=900, freq="7D"), "%G%V", 52),
+    ],
+)
+def test_dates_written_as_numbers_give_no_phases(index, form, period):
+    (X, y), rate = rows_at(index), IID().periodic(period)
+    model = wrapper().fit(X.to_numpy(), y, groups=pd.to_numeric(index.strftime(form)))
+    with pytest.raises(ValueError, match=r"dates written as numbers|not evenly spaced"):
+        certify(model, 0.05, rate)
+    assert certify(model, 0.05, IID()).status == "certified"
+    assert certify(model.fit(X.to_numpy(), y, groups=index), 0.05, rate).status == "certified"
+
+
+@pytest.mark.parametrize("step", [1, 7, 50, 60, 3600, 86_400, 0.25])
+def test_numbers_that_count_steps_give_phases_across_holes(step):
+    X, y = rows_at(DAYS)
+    times = 1_600_000_000 + step * np.delete(np.arange(1403), [5, 77, 900])
+    found = certify(wrapper().fit(X.to_numpy(), y, groups=times), 0.05, IID().periodic(7))
+    assert f"whose step is {step} " in found.claim
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("period", [5, 7])
+def test_a_calendar_that_skips_holidays_gives_no_phases_until_its_freq_is_removed(model, period):
+    workday = pd.offsets.CustomBusinessDay(calendar=USFederalHolidayCalendar())
+    X, y = rows_at(pd.date_range("2015-01-05", periods=1200, freq=workday))
+    with pytest.raises(CertificateError, match=r"X\.index\.freq = None"):
+        certify(model.fit(X, y), 0.05, IID().periodic(period))
+    X.index.freq = None
+    assert "5 steps a week" in certify(model.fit(X, y), 0.05, IID().periodic("7D")).claim
+
+
+@pytest.mark.parametrize(("freq", "period"), [("BME", 12), ("SMS", 24), ("QS", 4), ("2B", 5)])
+def test_other_calendars_keep_their_periods(freq, period):
+    model = wrapper().fit(*rows_at(pd.date_range("1900", periods=800, freq=freq)))
+    assert certify(model, 0.05, IID().periodic(period)).parameters["period"] == period
+
+
+@pytest.mark.parametrize(("zone", "is_named"), [("Europe/Paris", True), ("Asia/Tokyo", False)])
+def test_the_claim_says_that_a_cycle_does_not_follow_summer_time(zone, is_named):
+    model = wrapper().fit(*rows_at(HOURS.tz_localize("UTC").tz_convert(zone)))
+    assert ("summer time" in certify(model, 0.05, IID().periodic("1D")).claim) == is_named
+
+
+def test_a_step_does_not_hide_that_rows_were_dropped():
+    X, y = rows_at(pd.RangeIndex(900).delete([4, 300]))
+    model = make_pipeline(EarlyFit(StandardScaler()), MODELS[1]).fit(X, y)
+    with pytest.raises(CertificateError, match="skips row numbers"):
+        certify(model, 0.05, IID().periodic(7))
+
+
+def test_the_advice_for_a_step_that_drops_the_index_works():
+    X, y = rows_at(DAYS)
+    model = make_pipeline(Normalizer(), MODELS[1])
+    with pytest.raises(ValueError, match="set_output"):
+        certify(model.fit(X, y), 0.05, MDependent("2D"))
+    assert certify(model.set_output(transform="pandas").fit(X, y), 0.05, MDependent("2D")).value
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_series_that_a_plain_rate_pools_must_share_one_distribution(model):
+    model.fit(*rows_at(pd.MultiIndex.from_product([DAYS[:500], ["a", "b"]])))
+    assert "pooled series have the same distribution" in certify(model, 0.05, IID()).claim
+    assert "pooled" not in certify(model, 0.05, MDependent("1D")).claim
+
+
+@pytest.mark.parametrize("n_days", range(500, 504))
+def test_early_rows_end_with_a_whole_time_step(n_days):
+    model = make_pipeline(EarlyFit(StandardScaler()), wrapper()).set_output(transform="pandas")
+    model.fit(*rows_at(pd.MultiIndex.from_product([DAYS[:n_days], list("abc")])))
+    assert model[0].n_early_rows_ == model[1].oof_indices_[0]
+    assert certify(model, 0.05, MDependent("1D")).status == "certified"

@@ -73,7 +73,7 @@ def test_no_period_covers_a_trend(layout, feature, index):
     for rate in IID(), IID().periodic(12):
         found = certify(model, 0.05, rate)
         assert found.status == "indicative"
-        assert "at a later date or row number" in found.caveats[0]
+        assert "at a later date or row number" in str(found)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

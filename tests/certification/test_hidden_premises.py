@@ -22,6 +22,7 @@ from sklearn_stability import (
     IID,
     CertifiedClassifier,
     CertifiedKernelRidge,
+    CertifiedKernelRidgeCV,
     CertifiedRegressor,
     EarlyFit,
     certify,
@@ -130,3 +131,45 @@ def test_a_transform_that_flips_the_target_keeps_the_range_s_ends_in_order():
 def test_an_unfitted_step_before_a_fitted_model_is_named(step):
     with pytest.raises(NotFittedError, match=f"{type(step).__name__} .* Fit the whole pipeline"):
         certify(make_pipeline(step, ridge().fit(X, y)), 0.05, IID())
+
+
+@pytest.mark.parametrize("inner", [CertifiedKernelRidge(kernel="rbf"), CertifiedRegressor(Ridge())])
+@pytest.mark.parametrize(
+    ("dtype", "level", "status"),
+    [
+        (np.float16, 1013, "indicative"),
+        (np.float32, 5.4e6, "indicative"),
+        (np.float32, 3, "certified"),
+    ],
+)
+def test_a_target_that_is_transformed_in_a_narrow_type(inner, dtype, level, status):
+    model = TransformedTargetRegressor(
+        inner.set_params(y_range=(-3, 3)),
+        transformer=EarlyFit(StandardScaler()),
+        check_inverse=False,
+    )
+    target = (level + 3 * y).astype(dtype)
+    found = certificate_of(model, target)
+    assert found.status == status
+    assert ("y.astype(float)" if status == "indicative" else "from rounding") in str(found)
+    assert "rounding the target" not in certificate_of(model, target.astype(float)).claim
+    assert certificate_of(model, target.astype(float)).status == "certified"
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        CertifiedRegressor(Ridge(), y_range=(0, 1)),
+        CertifiedKernelRidgeCV(kernel="rbf", y_range=(0, 1)),
+    ],
+)
+def test_the_claim_rules_out_a_refit_of_an_estimator_s_own_parts(model):
+    assert "replaced or refitted since" in certificate_of(model).claim
+    assert "replaced or refitted since" in model.certificate(0.05, IID()).claim
+
+
+def test_pandas_output_reaches_the_steps_inside_an_early_fit():
+    by_name = make_column_transformer((StandardScaler(), ["a", "c"]))
+    model = make_pipeline(EarlyFit(make_pipeline(SimpleImputer(), by_name)), ridge())
+    model.set_output(transform="pandas").fit(pd.DataFrame(X, columns=list("abcd")), y)
+    assert list(model[-1].feature_names_in_) == ["standardscaler__a", "standardscaler__c"]

@@ -56,7 +56,7 @@ def test_a_straight_line_does_not_pass():
     ],
 )
 def test_what_could_not_be_tested_is_inconclusive(y, k, words, limit):
-    X = y[:, None]
+    X = (y + 0.02 * uniform(len(y)))[:, None]  # a straight line would count as a trend
     model = forward(DummyRegressor() if k == 0 else None, cv=1).fit(X, y)
     report = model_report(model, X, y, 0.05, MDependent(k), limit=limit)
     assert not report.doubts and not report.certificate.vacuous

@@ -12,6 +12,7 @@ from sklearn_stability._utils import FloatArray, Matrix, spread_rows
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
 from sklearn_stability.certification._wrappers._contents import list_contents
 from sklearn_stability.certification._wrappers._row_order import RowOrder
+from sklearn_stability.certification._wrappers._trends import trend_assumptions
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.kernels import Expansion, Gram, Kernel, KernelLimits, check_semidefinite
 
@@ -133,7 +134,12 @@ class KernelFit:
                 "With alpha=0 the model is not regularised, and its coefficients may be mere "
                 f"rounding noise. Set alpha or lam above 0, or {_ANY_MODEL}."
             )
-        return (self._kernel_assumption(), *self._gamma_assumption(), *self.order.assumptions)
+        about_rows = (*self.order.assumptions, *self._trends)
+        return (self._kernel_assumption(), *self._gamma_assumption(), *about_rows)
+
+    @cached_property
+    def _trends(self) -> tuple[Assumption, ...]:
+        return tuple(trend_assumptions(self.X))
 
     def check_kernel(self) -> None:
         """Refuse a kernel that has changed, or that is seen not to be positive semi-definite."""

@@ -5,17 +5,25 @@ state between calls, or shares state between folds, is no such function.
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from sklearn_stability._utils import FloatArray, IntArray, Matrix, spread_rows, take_rows
+from sklearn_stability._utils import (
+    FloatArray,
+    IntArray,
+    Matrix,
+    numeric_columns,
+    spread_rows,
+    take_rows,
+)
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._wrappers._calendar_use import MOST_ROWS, find_cycle
+from sklearn_stability.certification._wrappers._trends import trend_assumptions
 
 #: Predicts the rows at some positions with one fold's model.
 Predictor = Callable[[int, IntArray], Any]
@@ -53,7 +61,8 @@ def recheck(
 ) -> Recheck:
     """Call each fold's model once more, and custom code also on unusual rows and on single ones."""
     recorded = [np.asarray(part) for part in predictions]
-    numbers = _numeric_columns(X) if has_custom_code else None
+    names, table = numeric_columns(X) if has_custom_code else ([], None)
+    numbers = table if names else None
     fewest = _FEWEST_FOR_CUSTOM_CODE if has_custom_code else _FEWEST_ROWS
     has_hole = None if numbers is None else np.asarray(np.isnan(numbers).any(axis=1))
     samples = [_sample(test, fewest, has_hole) for test in tests]
@@ -93,21 +102,43 @@ def recheck(
     return Recheck(_PASSED, late_rows, late if len(late) == len(tests) else [])
 
 
-def cycle_read_by(
-    predict: Callable[[Matrix], Any], X: Matrix, test: IntArray, predictions: Any
-) -> str:
-    """Predict a sample of a fold's rows at later dates, and return what `find_cycle` finds."""
-    places = spread_rows(len(test), MOST_ROWS)
-    recorded = np.asarray(predictions)
-    before, allowed = recorded[places], _allowed_change(recorded)
+class LaterRows:
+    """Predicts a sample of each fold's test rows with their dates or their trends moved on."""
 
-    def gives_the_same(moved: Matrix) -> bool:
-        again = _attempt(lambda *_: predict(moved), 0, places)
+    def __init__(
+        self,
+        predict: Callable[[int, Matrix], Any],
+        X: Matrix,
+        tests: Sequence[IntArray],
+        predictions: Sequence[Any],
+    ) -> None:
+        self._predict, self._X, self._tests, self._predictions = predict, X, tests, predictions
+
+    def cycle(self) -> str:
+        """Return after how long whatever the last fold's model reads from the dates repeats."""
+        last = len(self._tests) - 1
+        return find_cycle(take_rows(self._X, self._rows(last)), partial(self._agrees, last))
+
+    def trends(self) -> Iterator[Assumption]:
+        """Yield an assumption if some fold's model reads a column that has a trend."""
+        folds = range(len(self._tests))
+        return trend_assumptions(
+            self._X, lambda further: not all(self._agrees(k, further(self._rows(k))) for k in folds)
+        )
+
+    def _rows(self, fold: int) -> IntArray:
+        return self._tests[fold][spread_rows(len(self._tests[fold]), MOST_ROWS)]
+
+    def _agrees(self, fold: int, moved: Matrix) -> bool:
+        recorded = np.asarray(self._predictions[fold])
+        places = spread_rows(len(recorded), MOST_ROWS)
+        again, before = (
+            _attempt(lambda *_: self._predict(fold, moved), fold, places),
+            recorded[places],
+        )
         if isinstance(again, Exception):
             return False
-        return not _changed(again.reshape(before.shape), before, allowed).any()
-
-    return find_cycle(take_rows(X, test[places]), gives_the_same)
+        return not _changed(again.reshape(before.shape), before, _allowed_change(recorded)).any()
 
 
 def _failed(problem: str) -> Assumption:
@@ -190,14 +221,3 @@ def _changed(again: NDArray[Any], before: NDArray[Any], allowed: float | None) -
     else:
         same = np.isclose(again, before, rtol=64 * np.finfo(np.float64).eps, atol=allowed)
     return np.asarray(~same.reshape(len(before), -1).all(axis=1))
-
-
-def _numeric_columns(X: Matrix) -> FloatArray | None:
-    if hasattr(X, "select_dtypes"):
-        return np.asarray(X.select_dtypes("number").to_numpy(dtype=np.float64, na_value=np.nan))
-    frame = nw.from_native(X, eager_only=True, pass_through=True)
-    if isinstance(frame, nw.DataFrame):
-        names = [name for name, dtype in frame.schema.items() if dtype.is_numeric()]
-        X = frame.select(nw.col(names).cast(nw.Float64)).to_numpy() if names else None
-    is_table = isinstance(X, np.ndarray) and X.dtype.kind in "fiu" and len(X) > 0
-    return np.asarray(X).reshape(len(X), -1) if is_table else None

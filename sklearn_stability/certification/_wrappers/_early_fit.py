@@ -1,6 +1,9 @@
 """A transformer that learns only from the first rows, so that later ones can certify the model."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -11,8 +14,20 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_stability._compat import stored
-from sklearn_stability._utils import Matrix, check_count, check_number, count_rows, take_rows
+from sklearn_stability._utils import (
+    IntArray,
+    Matrix,
+    check_count,
+    check_number,
+    count_rows,
+    spread_rows,
+    take_rows,
+)
+from sklearn_stability.certification._wrappers._calendar_use import MOST_ROWS
 from sklearn_stability.certification._wrappers._row_order import RowOrder
+from sklearn_stability.certification._wrappers._row_probe import changes_output
+from sklearn_stability.certification._wrappers._trends import trend_assumptions
+from sklearn_stability.timeseries import Clock
 
 
 @stored
@@ -69,13 +84,15 @@ class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         """
         X, y = indexable(X, y)
         n_rows = count_rows(X)
-        first = np.arange(self._count_early_rows(n_rows))
+        # Later steps get neither the index nor the original values of the lags.
+        order = RowOrder.read(X, y)
+        first = np.arange(self._count_early_rows(n_rows, order.clock))
         targets = None if y is None else take_rows(y, first)
         self.transformer_ = clone(self.transformer).fit(take_rows(X, first), targets)
         self.n_early_rows_, self.n_samples_seen_ = len(first), n_rows
-        # Later steps get neither the index nor the original values of the lags.
-        self._order = RowOrder.read(X, y)
-        self._disorder = self._order.describe_disorder(X, y)
+        trends = trend_assumptions(X, partial(self._reads, X))
+        self._order = replace(order, assumptions=(*order.assumptions, *trends))
+        self._disorder = order.describe_disorder(X, y)
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
             if hasattr(self.transformer_, name):
@@ -116,9 +133,33 @@ class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return self.transformer_.get_feature_names_out(input_features)
 
-    def _count_early_rows(self, n_rows: int) -> int:
+    def set_output(self, *, transform: str | None = None) -> "EarlyFit":
+        """Choose the container that this step returns, and that the steps inside it pass on.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, optional
+            "pandas" and "polars" give a dataframe of that library. None leaves the choice as it is.
+        """
+        for inner in (self.transformer, getattr(self, "transformer_", None)):
+            if inner is not None and hasattr(inner, "set_output"):
+                inner.set_output(transform=transform)
+        super().set_output(transform=transform)
+        return self
+
+    def _reads(self, X: Matrix, further: Callable[[IntArray], Matrix]) -> bool:
+        rows = spread_rows(count_rows(X), MOST_ROWS)
+        return changes_output(self.transformer_, take_rows(X, rows), further(rows))
+
+    def _count_early_rows(self, n_rows: int, clock: Clock | None) -> int:
         if not isinstance(self.train_size, Integral):
-            return math.ceil(check_number(self.train_size, "train_size", above=0, below=1) * n_rows)
+            count = math.ceil(
+                check_number(self.train_size, "train_size", above=0, below=1) * n_rows
+            )
+            if clock is None or clock.times is None or count >= n_rows:
+                return count
+            # Rows of one time stay on one side, as they do in a wrapper's folds.
+            return int(np.searchsorted(clock.times, clock.times[count])) or count
         if check_count(self.train_size, "train_size") > n_rows:
             raise ValueError(
                 f"train_size={self.train_size} is more than the {n_rows} rows given "

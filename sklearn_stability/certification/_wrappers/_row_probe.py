@@ -58,6 +58,12 @@ def cycle_read_by_step(step: Any) -> str:
     return ""
 
 
+def changes_output(step: Any, X: Any, other: Any) -> bool:
+    """Whether a fitted transformer is seen to give two tables different outputs."""
+    before = _output(step, X)
+    return before is not None and not _gives(step, before, other)
+
+
 def _gives(step: Any, expected: FloatArray, X: Any) -> bool:
     output = _output(step, X)
     return output is not None and _agree(output, expected)

@@ -8,13 +8,15 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from sklearn_stability._utils import FloatArray
-from sklearn_stability.certificate import DECLARED, Assumption
+from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._request import Deployment
 from sklearn_stability.certification._wrappers._upstream import with_steps
 from sklearn_stability.exceptions import CertificateError
 
 _TOLERANCE = 1e-9
+# Of the width of the range.
+_NEGLIGIBLE = 1e-5
 
 
 def target_scale(wrapper: Any, evidence: Evidence, inner: Deployment) -> Deployment:
@@ -52,15 +54,30 @@ def target_scale(wrapper: Any, evidence: Evidence, inner: Deployment) -> Deploym
         "The target transform is affine, as it was at every point tried, and the bound is "
         f"converted to the target's units by the factor {factors}.",
         proviso="the target transform is affine on the targets as they were given, with no "
-        "integer overflow",
+        "integer overflow or coarse rounding",
     )
     converted = replace(
         inner,
         target_scale=tuple((slope * inner.target_scale).tolist()),
         target_shift=tuple((slope * inner.target_shift + intercept).tolist()),
-        assumptions=(affine, *inner.assumptions),
+        assumptions=(affine, *_rounding(target.rounding, targets, intercept), *inner.assumptions),
     )
     return with_steps(converted, [("transformer", transformer)], evidence.n_rows, on_target=True)
+
+
+def _rounding(precision: float, ends: FloatArray, intercept: FloatArray) -> list[Assumption]:
+    """Allow for a transform that ran in the targets' narrow type, while its inverse does not."""
+    error = precision * np.maximum(np.abs(ends).max(axis=0), np.abs(intercept))
+    if not error.any():
+        return []
+    statement = (
+        "The target was transformed in a type narrower than float64. Its rounding can move each "
+        f"error by about {error.max():.2g}, which the bound does not include."
+    )
+    if np.all(error <= _NEGLIGIBLE * np.ptp(ends, axis=0)):
+        proviso = f"an error of about {error.max():.2g} from rounding the target is negligible"
+        return [Assumption("target_rounding", DECLARED, statement, proviso=proviso)]
+    return [Assumption("target_rounding", FROM_DATA, statement, "Fit on y.astype(float).")]
 
 
 def _affine_inverse(

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_stability._utils import IntArray, Matrix
-from sklearn_stability.certificate import DECLARED, Assumption, Certificate
+from sklearn_stability.certificate import Certificate
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._issue import certified_loss, issue
-from sklearn_stability.certification._mixin import CertifiedMixin
+from sklearn_stability.certification._mixin import FITTED_AS_ONE, CertifiedMixin
 from sklearn_stability.certification._request import Deployment, Request
 from sklearn_stability.certification._wrappers._layers import Layer, layers
 from sklearn_stability.certification._wrappers._search_cost import count_candidates
@@ -21,14 +21,6 @@ from sklearn_stability.certification._wrappers._upstream import stale_features, 
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
 from sklearn_stability.timeseries import Clock
-
-_FITTED_AS_ONE = Assumption(
-    "wrappers",
-    DECLARED,
-    "The model was fitted as one whole, and no part has been changed, replaced or refitted since, "
-    "for instance by a new setting or through another pipeline that shares it.",
-    proviso="no part of the model was changed, replaced or refitted after its fit",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +77,8 @@ def unwrap(estimator: Any, loss: str | Loss | None = None) -> Unwrapped:
         )
     check_is_fitted(core)
     pipelines = [layer.estimator for layer in wrappers if layer.kind == "pipeline"]
-    as_one = (_FITTED_AS_ONE, *stale_features(pipelines)) if wrappers else ()
-    deployment = Deployment(assumptions=subclass_assumptions(core) + as_one)
+    as_one = (FITTED_AS_ONE, *stale_features(pipelines)) if wrappers else ()
+    deployment = Deployment(assumptions=core._own_assumptions() + as_one)
     # It leads to the certified estimator's parameters, and is None once that is frozen.
     prefix: str | None = ""
     for kind, wrapper, inner_name in reversed(wrappers):

@@ -62,7 +62,7 @@ def with_steps(
 ) -> Deployment:
     """Add named transformers to a deployment, looking inside composite ones."""
     assumptions, early_rows, clock = [], deployment.early_rows, deployment.clock
-    single = list(_single_steps(steps))
+    skips_rows, single = deployment.skips_rows, list(_single_steps(steps))
     # These steps get the caller's own X and y, which may be two views of one series.
     overwrites = list_contents([step for _, step in single], is_shared=True).shares_input
     if overwrites and SHARED_INPUT not in deployment.assumptions:
@@ -77,12 +77,14 @@ def with_steps(
                 )
             early_rows, clock = max(early_rows, step.n_early_rows_), clock or step._order.clock
             assumptions += step._order.assumptions
+            skips_rows |= step._order.skips_rows
     custom = [step for _, step in single if not on_target and list_contents(step).custom_code]
     return replace(
         deployment,
         assumptions=(*assumptions, *deployment.assumptions),
         early_rows=early_rows,
         clock=clock,
+        skips_rows=skips_rows,
         cycles=(*map(cycle_read_by_step, custom), *deployment.cycles),
     )
 

@@ -1,0 +1,125 @@
+"""Tie a declared period to the rows' grid, or refuse, and say which times it leaves out."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from sklearn_stability._utils import DAY, IntArray
+from sklearn_stability.certificate import DECLARED, Assumption
+from sklearn_stability.certification._evidence._base import Evidence
+from sklearn_stability.certification._request import Deployment
+from sklearn_stability.exceptions import CertificateError
+from sklearn_stability.mixing import Mixing, PeriodicMixing, WindowedMixing, split_panel
+from sklearn_stability.timeseries import (
+    Clock,
+    Times,
+    phases_of,
+    spans_of,
+    steps_of_open_week,
+    usual_spacing,
+)
+
+_SUMMER_TIME = DAY // 24
+# Longer steps, from half a month on, differ in length because the months do.
+_SHORTEST_PART_OF_A_MONTH = 13 * DAY
+
+
+def find_phases(evidence: Evidence, deployment: Deployment, mixing: Mixing) -> IntArray | None:
+    """Return each row's place in the period, or None if there is no period."""
+    clock = evidence.clock or deployment.clock
+    if clock is not None and clock.step is not None and _has_cycle(mixing):
+        _check_grid(mixing, clock.instants())
+    if mixing.period == 1:
+        return None
+    if clock is None and evidence.disorder:
+        raise CertificateError(f"A periodic rate needs rows in time order. {evidence.disorder}")
+    if clock is None and (evidence.skips_rows or deployment.skips_rows):
+        raise CertificateError(
+            "The index skips row numbers, so a row's position does not give its place in the "
+            "period. Give X a pandas time index."
+        )
+    return phases_of(mixing.period, clock, evidence.n_rows)
+
+
+def grid_assumptions(mixing: Mixing, clock: Clock | None) -> Iterator[Assumption]:
+    """Yield what the rows' places in the period rest on."""
+    clauses = []
+    if not clock:
+        if mixing.period > 1:
+            clauses = ["the series was given in order with no row missing (no times came with it)"]
+    elif _has_cycle(mixing) and clock.step is not None:
+        clauses = list(_grid_clauses(clock))
+    for number, clause in enumerate(clauses):
+        statement = f"{clause[0].upper()}{clause[1:]}."
+        yield Assumption("elapsed_time" if number else "grid", DECLARED, statement, proviso=clause)
+
+
+def _grid_clauses(clock: Clock) -> Iterator[str]:
+    spans = spans_of(1, clock)
+    if week := steps_of_open_week(clock):
+        yield (
+            f"new rows keep to the same calendar of {week:,} steps a week, each of {clock.step} "
+            "(the weekends, nights and other times that it skips are not covered)"
+        )
+        return
+    yield (
+        f"new rows fall on the same grid, whose step is {clock.step} (the times between its "
+        "points are not covered)"
+    )
+    if clock.changes_offset and spans is not None and spans.min() == spans.max() < DAY:
+        yield "the cycle follows elapsed time, and does not move with the local summer time"
+
+
+def _layers(mixing: Mixing) -> Iterator[Mixing]:
+    yield mixing
+    if isinstance(base := getattr(mixing, "base", None), Mixing):
+        yield from _layers(base)
+
+
+def _has_cycle(mixing: Mixing) -> bool:
+    """Whether a period was declared, even one that is a single step of these rows."""
+    in_time = split_panel(mixing)[0]
+    return in_time.period > 1 or any(isinstance(rate, PeriodicMixing) for rate in _layers(in_time))
+
+
+def _check_grid(mixing: Mixing, clock: Clock) -> None:
+    assert clock.times is not None
+    built = [rate.spacing for rate in _layers(mixing) if isinstance(rate, WindowedMixing)]
+    spacing = usual_spacing(clock.times) if clock.times.dtype.kind in "mM" else None
+    if any(item and spacing and spacing > 1.5 * item for item in built):
+        raise CertificateError(
+            f"The model was fitted on rows with a step of {clock.step}, but the rate is that of "
+            "rows which lie closer together. So some phases of the period were never seen. Fit it "
+            "on consecutive rows; to save time, use only the latest ones, or max_train_size."
+        )
+    period = split_panel(mixing)[0].period
+    spans = None if steps_of_open_week(clock) else spans_of(period, clock)
+    shortest, longest = (0.0, 0.0) if spans is None else (spans.min(), spans.max())
+    if longest - shortest > 2 * _SUMMER_TIME and shortest < period * _SHORTEST_PART_OF_A_MONTH:
+        raise CertificateError(
+            f"On the calendar {clock.step!r}, {period:,} steps do not always take the same time, "
+            "as when holidays are skipped. So the rows have no fixed place in the period. If the "
+            "index has a freq, remove it with X.index.freq = None, and fit again. Holidays then "
+            "count as missing rows."
+        )
+    if clock.steps[-1] - clock.steps[0] >= len(clock.steps) and _spell_dates(clock.times):
+        raise CertificateError(
+            f"The rows' times, such as {clock.times[0]}, seem to be dates written as numbers. "
+            "They jump at the end of each day, month or year, so they do not give a row's place "
+            "in the period. Convert them to timestamps, for example with "
+            "pandas.to_datetime(times.astype(str), format='%Y%m%d')."
+        )
+
+
+def _spell_dates(times: Times) -> bool:
+    """Whether some digits always carry early, as minutes, hours, days, weeks and months do."""
+    if times.dtype.kind not in "iuf" or times[0] < 1000:
+        return False
+    step = float(np.diff(times).min())
+    powers = range(math.ceil(math.log10(2.5 * step) + 1e-6), int(math.log10(times[-1])))
+    for size in (10.0**power for power in powers):
+        carried, rest = np.divmod(times, size)
+        if carried[0] != carried[-1] and rest.max() < 0.6 * size:
+            return True
+    return False
