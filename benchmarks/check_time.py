@@ -21,6 +21,9 @@ CHECKS = (
     "cycle",
     "trend_assumptions",
     "list_contents",
+    "add_choices",
+    "longest_overlap",
+    "order_assumptions",
     "side_channels",
     "_warn_if_stale",
 )

@@ -27,6 +27,7 @@ from sklearn_stability.certification._methods._registry import derive, measured_
 from sklearn_stability.certification._methods._transfer import share_references
 from sklearn_stability.certification._mixin import CertifiedMixin
 from sklearn_stability.certification._observed import observed_losses
+from sklearn_stability.certification._overlap import longest_overlap
 from sklearn_stability.certification._planning import (
     MixingMargin,
     RowsProjection,
@@ -40,7 +41,11 @@ from sklearn_stability.certification._wrappers._behaviour import LaterRows, Rech
 from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
 from sklearn_stability.certification._wrappers._early_fit import EarlyFit
 from sklearn_stability.certification._wrappers._layers import Search, final_step, layers, searches
-from sklearn_stability.certification._wrappers._row_order import RowOrder, clock_assumptions
+from sklearn_stability.certification._wrappers._row_order import (
+    RowOrder,
+    clock_assumptions,
+    order_assumptions,
+)
 from sklearn_stability.certification._wrappers._side_channels import is_weight, side_channels
 from sklearn_stability.certification._wrappers._unwrap import Unwrapped, unwrap
 

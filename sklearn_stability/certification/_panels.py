@@ -1,6 +1,7 @@
 """What a certificate must check and say when several rows share a time."""
 
 import warnings
+from collections.abc import Iterator
 
 from sklearn_stability.certificate import DECLARED, Assumption
 from sklearn_stability.exceptions import CertificateError, CertificateWarning
@@ -27,7 +28,9 @@ def check_panel(asked: Mixing, counted: Mixing, clock: Clock | None) -> None:
             f"mixing is for {n_series:,} series, but the rows that the model was fitted on do not "
             "show several series at once. Give X and y a pandas index of id and time, or fit a "
             "CertifiedRegressor or CertifiedClassifier with groups=rows.groups, where rows is the "
-            "result of make_lagged. A search hands groups on to its model only through metadata "
+            "result of make_lagged. If a step before the model drops the index, call "
+            "set_output(transform='pandas') on the pipeline. "
+            "A search hands groups on to its model only through metadata "
             "routing. If the model was fitted on one series, or on series that never share a time, "
             "declare a rate that counts rows. The rate of a record counts its steps."
         )
@@ -67,6 +70,24 @@ def with_shared_times(
     has_ids = clock is not None and clock.ids is not None
     is_pooled = has_ids or any(item.name == "shared_times" for item in assumptions)
     return [*assumptions, _ONE_LAW] if is_pooled else list(assumptions)
+
+
+def layout_assumptions(mixing: Mixing, clock: Clock | None) -> Iterator[Assumption]:
+    """Say how rows that came with no times are taken to be laid out."""
+    if clock is not None:
+        return
+    clause = "the rows are one series, or pool several that have the same distribution"
+    if (n_series := split_panel(mixing)[1]) > 1:
+        clause = (
+            f"the rows were sorted by time, not by series, with all {n_series:,} series in the "
+            "same order at every step (unchecked, as no times or ids reached the model)"
+        )
+    elif is_windowed(mixing) or mixing.period > 1:
+        clause = (
+            "the rows are a single series (unchecked: no times or ids reached the model, so the "
+            "rate counts rows, not time steps)"
+        )
+    yield Assumption("layout", DECLARED, f"{clause.capitalize()}.", proviso=clause)
 
 
 def _is_ragged(mixing: object) -> bool:

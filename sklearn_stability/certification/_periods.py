@@ -46,7 +46,7 @@ def grid_assumptions(mixing: Mixing, clock: Clock | None) -> Iterator[Assumption
     """Yield what the rows' places in the period rest on."""
     clauses = []
     if not clock:
-        if mixing.period > 1:
+        if mixing.period > 1 and split_panel(mixing)[1] == 1:
             clauses = ["the series was given in order with no row missing (no times came with it)"]
     elif _has_cycle(mixing) and clock.step is not None:
         clauses = list(_grid_clauses(clock))

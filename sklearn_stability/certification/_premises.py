@@ -8,7 +8,8 @@ import numpy as np
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._methods._base import KNOWN_FEATURES, Method
-from sklearn_stability.certification._panels import with_shared_times
+from sklearn_stability.certification._overlap import overlap_assumptions
+from sklearn_stability.certification._panels import layout_assumptions, with_shared_times
 from sklearn_stability.certification._periods import grid_assumptions
 from sklearn_stability.certification._request import Deployment
 from sklearn_stability.certification._wrappers._calendar_use import calendar_assumptions
@@ -40,6 +41,7 @@ def all_assumptions(
         *_process_assumptions(mixing, clock, method.about),
         *with_shared_times(assumed, mixing, clock),
         *calendar_assumptions((evidence.cycle, *deployment.cycles), mixing, clock),
+        *overlap_assumptions(evidence.overlap, mixing, clock),
         *_early_rows_assumptions(evidence, deployment),
         _selection_assumption(n_candidates),
     )
@@ -99,6 +101,7 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
         )
     return (
         *process,
+        *layout_assumptions(mixing, clock),
         _steady_features(in_time.period),
         rate,
         Assumption(

@@ -37,6 +37,8 @@ from sklearn_stability.certification import (
     clock_assumptions,
     final_step,
     list_contents,
+    longest_overlap,
+    order_assumptions,
     recheck,
     side_channels,
 )
@@ -50,6 +52,7 @@ from sklearn_stability.timeseries import (
     Clock,
     date_columns,
     forward_folds,
+    is_pandas,
     ordered_times,
     skips_row_numbers,
     warn_if_shuffled,
@@ -95,6 +98,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         )
         sizes = np.array([len(fold.test) for fold in folds])
         self.estimators_ = [model for model, _ in results]
+        contents.add_choices(self.estimators_)
         self.weights_ = sizes / sizes.sum()
         self.folds_ = [(fold.train, fold.test) for fold in folds]
         self.oof_indices_ = np.concatenate([fold.test for fold in folds])
@@ -113,14 +117,16 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
             channels += later.trends()
             # Of scikit-learn's own parts, none reads the index.
             cycle = later.cycle() if contents.custom_code or date_columns(X) else ""
+        order = clock_assumptions(times) if times is not None else order_assumptions(X, given_y)
         record = {
             "total_rows": len(y),
             "has_dropped_rows": skips_row_numbers(X, given_y),
             "times": None if times is None else _quiet_clock(len(y), groups, X, given_y),
             "cycle": cycle,
+            "overlap": longest_overlap(X, y),
             "test_rows": self.oof_indices_,
             "lags": tuple(fold.lags for fold in folds),
-            "side_channels": (*clock_assumptions(times), checked.assumption, *channels),
+            "side_channels": (*order, checked.assumption, *channels),
         }
         return record, raw, checked
 
@@ -139,7 +145,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         # Each model gets its own copy, since a step may write into its input.
         folds = range(len(self.estimators_))
-        return self._combine([self._predict_fold(fold, deepcopy(X)) for fold in folds])
+        return self._combine([self._predict_fold(fold, _own_copy(X)) for fold in folds])
 
     def _predict_as_measured(self, X: Matrix, places: IntArray) -> NDArray[Any]:
         folds = np.searchsorted(self.evidence_.fold_ends, places, side="right")
@@ -488,6 +494,11 @@ class CertifiedClassifier(ClassifierMixin, _ForwardEnsemble):
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).classifier_tags
         tags.classifier_tags.multi_class = inner is None or inner.multi_class
         return tags
+
+
+def _own_copy(X: Matrix) -> Matrix:
+    """Copy X as the folds did. A deep copy of a pandas table is laid out in another way."""
+    return take_rows(X, np.arange(len(X))) if is_pandas(X) else deepcopy(X)
 
 
 def _quiet_clock(n_rows: int, groups: Any, X: Matrix, y: Any) -> Clock:

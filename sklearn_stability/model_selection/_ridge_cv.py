@@ -45,7 +45,7 @@ from sklearn_stability.losses import Loss, make_loss
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.model_selection._path import certify_path, check_lams
 from sklearn_stability.model_selection._split import GapKFold, GapTimeSeriesSplit
-from sklearn_stability.timeseries import Clock
+from sklearn_stability.timeseries import Clock, as_times
 
 
 @stored
@@ -217,8 +217,10 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
                 results = self._cross_validate(ridge, X, y, lams, sample_weight, groups)
                 best = int(np.nanargmax(results["mean_test_score"]))
                 model = ridge.set_params(lam=float(lams[best])).fit(X, y, sample_weight)
-                if isinstance(self.cv, Integral | GapKFold | GapTimeSeriesSplit | None):
-                    _give_clock([model], X, y, groups)
+                # Another splitter may take groups for ids, which timestamps cannot be.
+                reads_times = isinstance(self.cv, Integral | GapKFold | GapTimeSeriesSplit | None)
+                if reads_times or _are_surely_times(groups):
+                    _give_clock([model], X, y, groups, is_strict=reads_times)
 
             evidence = model.evidence_
             model.evidence_ = replace(evidence, fit=replace(evidence.fit, n_searched=len(lams)))
@@ -296,15 +298,34 @@ class CertifiedKernelRidgeCV(MultiOutputMixin, RegressorMixin, CertifiedMixin, B
         return tags
 
 
-def _give_clock(models: list[CertifiedKernelRidge], X: Matrix, y: Any, groups: Any) -> None:
-    """Record the times in `groups`, which a single model's fit does not take."""
+def _give_clock(
+    models: list[CertifiedKernelRidge], X: Matrix, y: Any, groups: Any, is_strict: bool = True
+) -> None:
+    """Record the times in `groups`, which a single model's fit does not take.
+
+    Times that are out of order are refused if `is_strict`, and otherwise recorded as such.
+    """
     if groups is not None:
-        clock = Clock.read(count_rows(X), groups, X, y)
-        order = RowOrder(clock, assumptions=clock_assumptions(clock.times))
+        try:
+            clock = Clock.read(count_rows(X), groups, X, y)
+            order = RowOrder(clock, assumptions=clock_assumptions(clock.times))
+        except ValueError as error:
+            if is_strict:
+                raise
+            order = replace(RowOrder.read(X, y), clock=None, disorder=str(error))
         for model in models:
-            model.evidence_ = replace(
-                model.evidence_, fit=replace(model.evidence_.fit, order=order)
-            )
+            fit = replace(model.evidence_.fit, order=order, disorder=order.disorder)
+            model.evidence_ = replace(model.evidence_, fit=fit)
+
+
+def _are_surely_times(groups: Any) -> bool:
+    """Whether `groups` holds timestamps, or the times and ids from `make_lagged`."""
+    if getattr(getattr(groups, "dtype", None), "names", None):
+        return True
+    try:
+        return groups is not None and as_times(groups, "groups").dtype.kind in "mM"
+    except ValueError:
+        return False
 
 
 def _score_fold(

@@ -3,7 +3,12 @@
 from sklearn_stability.timeseries._clock import Clock
 from sklearn_stability.timeseries._columns import is_pandas, read_columns
 from sklearn_stability.timeseries._forward import Fold, forward_folds
-from sklearn_stability.timeseries._labels import doubt_about_index, index_levels, skips_row_numbers
+from sklearn_stability.timeseries._labels import (
+    doubt_about_columns,
+    doubt_about_index,
+    index_levels,
+    skips_row_numbers,
+)
 from sklearn_stability.timeseries._lag_columns import lags_follow_rows
 from sklearn_stability.timeseries._lagged import make_lagged
 from sklearn_stability.timeseries._lagged_rows import (

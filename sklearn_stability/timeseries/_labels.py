@@ -186,4 +186,4 @@ def _numbers(level: Any) -> Any:
 def skips_row_numbers(*containers: Matrix) -> bool:
     """Whether an index of integers is unevenly spaced, as after dropping rows."""
     indexes = [item.index for item in containers if len(index_levels(item)) == 1]
-    return any(i.dtype.kind in "iu" and len(np.unique(np.diff(i))) > 1 for i in indexes)
+    return any(i.dtype.kind in "iu" and np.diff(i, n=2).any() for i in indexes)

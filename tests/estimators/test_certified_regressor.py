@@ -177,7 +177,7 @@ def test_routing_follows_the_inner_request(rows):
 def test_ways_around_the_folds_are_named(rows):
     X, y = rows
     model = CertifiedRegressor(Constant(), y_range=(0, 1))
-    assert model.fit(X, y, columns=[0, 1]).certificate(0.05, IID()).status == "certified"
+    assert model.fit(X, y, cat_features=[0, 1]).certificate(0.05, IID()).status == "certified"
     for params in ({"X_val": X[-50:]}, {"eval_set": [(X, y)]}):
         assert "may hold test rows" in str(model.fit(X, y, **params).certificate(0.05, IID()))
     with pytest.warns(UserWarning, match="no fold refits it"):

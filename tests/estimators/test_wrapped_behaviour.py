@@ -188,6 +188,8 @@ def test_state_shared_between_folds_is_caught():
         {"extra": {"X_val": LAGS}},
         {"coef_init": [0.1, 0.2]},
         {"init_score": TARGET},
+        {"X_val": ["a later document", "and another"]},
+        {"y_val": [0, 1, 1]},
     ],
     ids=lambda params: next(iter(params)),
 )
@@ -199,7 +201,7 @@ def test_only_fit_parameters_known_to_be_harmless_pass(params):
 
 def test_harmless_fit_parameters_pass():
     params = {"sample_weight": TARGET, "verbose": False, "categorical_feature": "auto"}
-    assert certificate_of(wrap(Continues()), **params, columns=["a"]).status == "certified"
+    assert certificate_of(wrap(Continues()), **params, cat_features=["a"]).status == "certified"
 
 
 @pytest.mark.parametrize(

@@ -125,6 +125,11 @@ class Evidence(ABC):
         return None
 
     @property
+    def overlap(self) -> int:
+        """The most rows by which a feature was seen to lag the target."""
+        return 0
+
+    @property
     def disorder(self) -> str:
         """Why the rows seem not to be in time order, or empty."""
         return ""

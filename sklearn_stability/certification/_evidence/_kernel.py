@@ -10,6 +10,7 @@ from sklearn_stability._utils import FloatArray, IntArray, serial_blas
 from sklearn_stability.bounds import StabilityConstants
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._kernel_fit import KernelFit
+from sklearn_stability.certification._overlap import longest_overlap
 from sklearn_stability.kernels import Gram, Kernel, PrincipalAxes
 from sklearn_stability.losses import Loss
 from sklearn_stability.solvers import HeldOut, Resources
@@ -63,6 +64,12 @@ class KernelEvidence(Evidence):
         if "disorder" not in self.cache:
             self.cache["disorder"] = self.fit.order.describe_disorder(self.fit.X, self.targets)
         return self.fit.disorder or str(self.cache["disorder"])
+
+    @property
+    def overlap(self) -> int:
+        if "overlap" not in self.cache:
+            self.cache["overlap"] = longest_overlap(self.fit.X, self.targets)
+        return int(self.cache["overlap"])
 
     @property
     def skips_rows(self) -> bool:

@@ -30,6 +30,7 @@ class SequentialEvidence(Evidence):
     times: Clock | None = field(default=None, kw_only=True)
     has_dropped_rows: bool = field(default=False, kw_only=True)
     cycle: str = field(default="", kw_only=True)
+    overlap: int = field(default=0, kw_only=True)
 
     @property
     def skips_rows(self) -> bool:
@@ -88,6 +89,8 @@ class SequentialRegressorEvidence(SequentialEvidence):
         Whether an index of row numbers shows that rows were dropped.
     cycle : str
         After how long whatever the model reads from the dates repeats, or empty if it reads none.
+    overlap : int
+        The most rows by which a feature was seen to lag the target.
 
     See Also
     --------
@@ -150,6 +153,8 @@ class SequentialClassifierEvidence(SequentialEvidence):
         Whether an index of row numbers shows that rows were dropped.
     cycle : str
         After how long whatever the model reads from the dates repeats, or empty if it reads none.
+    overlap : int
+        The most rows by which a feature was seen to lag the target.
 
     See Also
     --------

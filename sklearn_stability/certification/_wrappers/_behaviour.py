@@ -59,7 +59,7 @@ def recheck(
     *,
     has_custom_code: bool,
 ) -> Recheck:
-    """Call each fold's model once more, and custom code also on unusual rows and on single ones."""
+    """Call each fold's model once more, the last also on single rows, and custom code on more."""
     recorded = [np.asarray(part) for part in predictions]
     names, table = numeric_columns(X) if has_custom_code else ([], None)
     numbers = table if names else None
@@ -87,9 +87,10 @@ def recheck(
             late.append(again[np.searchsorted(batch, late_rows)])
             again = again[np.searchsorted(batch, rows)]
         problems.append(compare(fold, rows, again))
-    if has_custom_code and not any(problems):
+    if not any(problems):
         last = len(tests) - 1
-        trials = [(last, rows) for rows in _unusual_batches(tests[last], recorded[last], numbers)]
+        batches = _unusual_batches(tests[last], recorded[last], numbers)
+        trials = [(last, rows) for rows in (batches if has_custom_code else batches[:2])]
         for fold, rows in trials + _emptiest_rows(tests, numbers):
             again = _attempt(predict, fold, rows)
             if isinstance(again, Exception) and len(rows) == 1:  # as when a step squeezes its input
@@ -166,12 +167,12 @@ def _sample(test: IntArray, fewest: int, has_hole: NDArray[np.bool_] | None) -> 
 def _unusual_batches(
     test: IntArray, predictions: NDArray[Any], numbers: FloatArray | None
 ) -> list[IntArray]:
-    """Return the rows of the lowest, median and highest prediction singly, then the outliers.
+    """Return the rows of the lowest, highest and median prediction singly, then the outliers.
 
     A step that scales by its batch turns every single row into the same one, so it cannot
-    reproduce all of the first three.
+    reproduce both of the first two.
     """
-    places = [0, len(test) // 2, len(test) - 1]
+    places = [0, len(test) - 1, len(test) // 2]
     order = np.argpartition(predictions.reshape(len(test), -1)[:, 0], places)
     batches = [test[order[[place]]] for place in places]
     if numbers is not None and numbers.size:

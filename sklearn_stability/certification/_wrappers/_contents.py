@@ -53,6 +53,16 @@ class Contents:
     longest_table: int = 0
     #: Whether a step may overwrite an array that something else reads, as in a union.
     shares_input: bool = False
+    has_search: bool = False
+
+    def add_choices(self, fitted: Any) -> None:
+        """Add what the searches in a fitted model chose, since a grid can change any setting."""
+        for winner, is_shared in _winners(fitted, False, set()) if self.has_search else ():
+            chosen = list_contents(winner, is_shared=is_shared)
+            self.custom_code = sorted({*self.custom_code, *chosen.custom_code})
+            self.batch_dependent += chosen.batch_dependent
+            self.has_frozen_part |= chosen.has_frozen_part
+            self.shares_input |= chosen.shares_input
 
 
 def list_contents(estimator: Any, *, is_shared: bool = False) -> Contents:
@@ -77,6 +87,7 @@ def list_contents(estimator: Any, *, is_shared: bool = False) -> Contents:
             continue
         length = _length(item)
         contents.shares_input |= in_branch and _writes_in_place(item)
+        contents.has_search |= is_search(item)
         in_branch |= _forks(item)
         if not in_fitted:
             contents.longest_table = max(contents.longest_table, (length or 0) * in_custom)
@@ -101,6 +112,24 @@ def list_contents(estimator: Any, *, is_shared: bool = False) -> Contents:
         ]
     contents.custom_code = sorted(set(contents.custom_code))
     return contents
+
+
+def _winners(item: Any, in_branch: bool, seen: set[int]) -> Iterator[tuple[Any, bool]]:
+    """Yield the best estimator of each fitted search, and whether it may share its input."""
+    if id(item) in seen:
+        return
+    if isinstance(item, list | tuple) or (isinstance(item, np.ndarray) and item.dtype == object):
+        parts = list(_parts(item))
+    elif hasattr(item, "fit") and not isinstance(item, type):
+        state = getattr(item, "__dict__", {})
+        if "best_estimator_" in state:
+            yield state["best_estimator_"], in_branch
+        parts, in_branch = list(state.values()), in_branch or _forks(item)
+    else:
+        return
+    seen.add(id(item))
+    for part in parts:
+        yield from _winners(part, in_branch, seen)
 
 
 def is_library_code(item: Any) -> bool:
@@ -152,9 +181,8 @@ def _forks(item: Any) -> bool:
     """Whether this is a scikit-learn estimator that may hand one array to several of its parts."""
     if _package(item) != "sklearn" or isinstance(item, Pipeline | TransformedTargetRegressor):
         return False
-    if isinstance(item, ColumnTransformer):  # any choice of columns but a slice is a copy
-        has_slice = any(isinstance(columns, slice) for *_, columns in item.transformers)
-        return has_slice and (len(item.transformers) > 1 or item.remainder != "drop")
+    if isinstance(item, ColumnTransformer):  # even named columns may be a view of X
+        return len(item.transformers) > 1 or item.remainder != "drop"
     return not is_search(item)
 
 

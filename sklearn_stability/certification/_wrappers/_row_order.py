@@ -11,6 +11,7 @@ from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.timeseries import (
     Clock,
     Times,
+    doubt_about_columns,
     doubt_about_index,
     find_clock,
     is_pandas,
@@ -51,6 +52,19 @@ def clock_assumptions(times: Times | None) -> tuple[Assumption, ...]:
         return (_UNCHECKED,)
     shared = _shared_times(times)
     return (*shared, _MAY_BE_IDS) if shared and times.dtype.kind not in "mM" else shared
+
+
+def order_assumptions(X: Matrix, y: Any) -> tuple[Assumption, ...]:
+    """Return the assumption that rows with no times are in order, unless they show otherwise."""
+    sign = doubt_about_columns(X)
+    # Sorted rows can have a shuffled index, but then their lags repeat the rows before them.
+    doubt = "" if sign else doubt_about_index(X) or doubt_about_index(y)
+    if doubt and lags_follow_rows(X, y) is False:
+        sign = doubt
+    if not sign:
+        return (_UNCHECKED,)
+    remedy = "Sort the rows by time before you build any lags, and pass their times as groups."
+    return (Assumption("time_order", FROM_DATA, sign, remedy),)
 
 
 @stored

@@ -16,6 +16,8 @@ from sklearn_stability.certification._wrappers._layers import final_step
 
 # Any other text may be the path of a model that was fitted on later rows.
 _TAKE_TEXT = ("categorical_feature", "feature_name", "eval_metric", "logging_level", "verbose")
+# Any other list may hold documents or labels of later rows.
+_TAKE_LISTS = (*_TAKE_TEXT, "cat_features", "text_features", "embedding_features")
 # Shorter arrays are taken for settings, such as a weight for each feature.
 _SHORTEST_TABLE = 50
 
@@ -116,10 +118,8 @@ def _is_harmless(name: str, value: Any, n_rows: int) -> bool:
         return name in _TAKE_TEXT
     if row_count(value) == n_rows:  # cut to each fold
         return name == "groups" or is_weight(name)
-    # The names or positions of some columns.
-    return isinstance(value, list | tuple | range) and all(
-        isinstance(item, str | Integral) for item in value
-    )
+    is_list = isinstance(value, list | tuple | range)
+    return name in _TAKE_LISTS and is_list and all(isinstance(x, str | Integral) for x in value)
 
 
 def is_weight(name: str) -> bool:

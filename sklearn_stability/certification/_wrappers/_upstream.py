@@ -148,6 +148,7 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
         remedy = (_TARGET_REMEDY if on_target else _STEP_REMEDY).format(type(step).__name__)
         return [Assumption(key, FROM_DATA, f"{subject} was fitted on the certified rows.", remedy)]
     contents = list_contents(clone(step.transformer) if is_early else step)
+    contents.add_choices(step)
     found = [_judge_early_fit(key, subject, step)] if is_early else []
     holds_fitted = contents.custom_code and contents.fitted_models  # as in func=scaler.transform
     if contents.has_frozen_part or holds_fitted:
