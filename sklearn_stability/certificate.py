@@ -183,7 +183,8 @@ class Certificate:
             law = law.replace("the series is", "its errors themselves are")
             return printable(
                 f"With {format_confidence(self.delta)} confidence, the long-run "
-                f"{self.parameters['loss_label']} of {self.parameters['forecast']!r} is at most "
+                f"{self.parameters['loss_label']} of {self.parameters['forecast']!r}"
+                f"{_describe_weights(self.parameters)} is at most "
                 f"{format_bound(self.value)}{fraction}, provided that "
                 f"{join_clauses([law, *provisos, dependence])}."
             )
@@ -212,18 +213,24 @@ class Certificate:
     @property
     def notes(self) -> tuple[str, ...]:
         """Further remarks on a bound that is valid, such as how often the cap was reached."""
+        notes, mean, power = [], before_root(self), 0.5 if self.loss == _ROOTED else 1.0
+        if (plain := self.parameters.get("mean_per_forecast", 0.0)) > mean.value:
+            notes.append(
+                f"With every forecast weighted alike, the recorded error is {plain**power:.3g}, "
+                "which is above the bound. The steps or phases that have more forecasts have "
+                "larger errors."
+            )
+        floor = self.parameters.get("floor", 0.0)
         if (share := self.parameters.get("share_capped")) is not None:
-            return (f"The cap was reached by {share:.2%} of the forecasts.",)
-        floor, mean = self.parameters.get("floor", 0.0), before_root(self)
-        if not min(mean.value, mean.cap) / 2 < floor <= mean.value:
-            return ()
-        floor = math.sqrt(floor) if self.loss == _ROOTED else floor
-        return (
-            "With so few rows and such long dependence, even a perfect forecaster would get a "
-            f"bound of {floor:.3g}, so this bound says little about the model. Use shorter lags, "
-            "or judge the model against a baseline with a TrackRecord of its forecasts, which "
-            "needs no mixing rate.",
-        )
+            notes.append(f"The cap was reached by {share:.2%} of the forecasts.")
+        elif min(mean.value, mean.cap) / 2 < floor <= mean.value:
+            notes.append(
+                "With so few rows and such long dependence, even a perfect forecaster would get a "
+                f"bound of {floor**power:.3g}, so this bound says little about the model. Use "
+                "shorter lags, or judge the model against a baseline with a TrackRecord of its "
+                "forecasts, which needs no mixing rate."
+            )
+        return tuple(notes)
 
     @property
     def _opening(self) -> str:
@@ -281,6 +288,16 @@ class Certificate:
                 "Certificate.to_dict()."
             ) from error
         return certificate
+
+
+def _describe_weights(parameters: Mapping[str, Any]) -> str:
+    """Say how a record's forecasts are weighted, unless that is simply alike."""
+    means = ["within each step"] if parameters.get("most_per_step", 1) > 1 else []
+    if parameters.get("period"):
+        means.append("over a whole period")
+    if not means:
+        return ""
+    return f", averaged {' and '.join(means)} with every step weighted alike,"
 
 
 def _describe_dependence(parameters: Mapping[str, Any]) -> str:

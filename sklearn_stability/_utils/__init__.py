@@ -22,6 +22,7 @@ from sklearn_stability._utils._durations import (
     read_duration,
     to_nanoseconds,
 )
+from sklearn_stability._utils._failed_fits import all_or_nothing, last_fit_failed
 from sklearn_stability._utils._format import (
     align_columns,
     describe,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sklearn_stability._utils import DAY, IntArray
-from sklearn_stability.certificate import DECLARED, Assumption
+from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._request import Deployment
 from sklearn_stability.exceptions import CertificateError
@@ -46,13 +46,42 @@ def grid_assumptions(mixing: Mixing, clock: Clock | None) -> Iterator[Assumption
     """Yield what the rows' places in the period rest on."""
     clauses = []
     if not clock:
-        if mixing.period > 1 and split_panel(mixing)[1] == 1:
+        if split_panel(mixing)[0].period > 1:
             clauses = ["the series was given in order with no row missing (no times came with it)"]
     elif _has_cycle(mixing) and clock.step is not None:
         clauses = list(_grid_clauses(clock))
     for number, clause in enumerate(clauses):
         statement = f"{clause[0].upper()}{clause[1:]}."
         yield Assumption("elapsed_time" if number else "grid", DECLARED, statement, proviso=clause)
+
+
+def hole_assumptions(mixing: Mixing, clock: Clock | None, skips_rows: bool) -> Iterator[Assumption]:
+    """Yield an assumption if rows seem to be missing, and the phases do not allow for it."""
+    if split_panel(mixing)[0].period == 1:
+        return
+    if clock is None:
+        if any(isinstance(rate, WindowedMixing) and rate.has_holes for rate in _layers(mixing)):
+            yield Assumption(
+                "holes",
+                FROM_DATA,
+                "Some steps have no row, and no times reached the model, so a row's position does "
+                "not give its place in the period.",
+                "Give X and y a pandas time index, or fit a CertifiedRegressor or "
+                "CertifiedClassifier with groups=rows.groups.",
+            )
+    elif skips_rows and _is_numeric(clock) and not clock.instants().has_holes:
+        yield Assumption(
+            "holes",
+            FROM_DATA,
+            "The index skips row numbers but the times skip none, so they may be positions, which "
+            "do not give a row's place in the period.",
+            "Pass the real times to make_lagged, such as times=series.index. If the times are "
+            "right, reset the index.",
+        )
+
+
+def _is_numeric(clock: Clock) -> bool:
+    return clock.times is not None and clock.times.dtype.kind not in "mM"
 
 
 def _grid_clauses(clock: Clock) -> Iterator[str]:
@@ -67,6 +96,8 @@ def _grid_clauses(clock: Clock) -> Iterator[str]:
         f"new rows fall on the same grid, whose step is {clock.step} (the times between its "
         "points are not covered)"
     )
+    if _is_numeric(clock):
+        yield "no row is missing or was dropped, unless the numbers given as times skip it too"
     if clock.changes_offset and spans is not None and spans.min() == spans.max() < DAY:
         yield "the cycle follows elapsed time, and does not move with the local summer time"
 
@@ -103,7 +134,7 @@ def _check_grid(mixing: Mixing, clock: Clock) -> None:
             "index has a freq, remove it with X.index.freq = None, and fit again. Holidays then "
             "count as missing rows."
         )
-    if clock.steps[-1] - clock.steps[0] >= len(clock.steps) and _spell_dates(clock.times):
+    if clock.has_holes and _spell_dates(clock.times):
         raise CertificateError(
             f"The rows' times, such as {clock.times[0]}, seem to be dates written as numbers. "
             "They jump at the end of each day, month or year, so they do not give a row's place "

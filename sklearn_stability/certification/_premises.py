@@ -10,7 +10,7 @@ from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._methods._base import KNOWN_FEATURES, Method
 from sklearn_stability.certification._overlap import overlap_assumptions
 from sklearn_stability.certification._panels import layout_assumptions, with_shared_times
-from sklearn_stability.certification._periods import grid_assumptions
+from sklearn_stability.certification._periods import grid_assumptions, hole_assumptions
 from sklearn_stability.certification._request import Deployment
 from sklearn_stability.certification._wrappers._calendar_use import calendar_assumptions
 from sklearn_stability.mixing import Mixing, split_panel
@@ -21,6 +21,12 @@ _MISSING_ROWS = Assumption(
     DECLARED,
     "Which rows are missing, or were dropped for a missing value, does not depend on the values.",
     proviso="no row is a copy, and which rows are missing does not depend on the values",
+)
+_FORECASTS_MADE = Assumption(
+    "missing_rows",
+    DECLARED,
+    "Which steps have a forecast does not depend on the errors.",
+    proviso="which steps have a forecast does not depend on the errors",
 )
 
 
@@ -41,6 +47,7 @@ def all_assumptions(
         *_process_assumptions(mixing, clock, method.about),
         *with_shared_times(assumed, mixing, clock),
         *calendar_assumptions((evidence.cycle, *deployment.cycles), mixing, clock),
+        *hole_assumptions(mixing, clock, evidence.skips_rows or deployment.skips_rows),
         *overlap_assumptions(evidence.overlap, mixing, clock),
         *_early_rows_assumptions(evidence, deployment),
         _selection_assumption(n_candidates),
@@ -98,6 +105,7 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
             *process,
             rate,
             Assumption("rows", DECLARED, f"{clause.capitalize()}.", proviso=clause),
+            _FORECASTS_MADE,
         )
     return (
         *process,

@@ -3,7 +3,6 @@
 from sklearn_stability.certification import CertifiedMixin
 from sklearn_stability.estimators._fold_fit import features_for, fit_fold, with_clock
 from sklearn_stability.estimators._inputs import (
-    all_or_nothing,
     validate_features,
     validate_targets,
     validate_weights,

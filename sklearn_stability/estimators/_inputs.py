@@ -1,7 +1,5 @@
 """Turn the ways that people hold data into clean float64 arrays, without touching theirs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -12,18 +10,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, validate_data
 
 from sklearn_stability._utils import FloatArray, Matrix
-
-
-@contextmanager
-def all_or_nothing(estimator: object) -> Iterator[None]:
-    """Put the estimator back as it was if the block fails, so that an earlier fit stays whole."""
-    before = dict(vars(estimator))
-    try:
-        yield
-    except BaseException:
-        vars(estimator).clear()
-        vars(estimator).update(before)
-        raise
 
 
 def validate_features(estimator: Any, X: Matrix, *, reset: bool) -> Matrix:

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 
-from sklearn_stability._utils import FloatArray, Matrix, check_count, check_number
+from sklearn_stability._utils import FloatArray, Matrix, all_or_nothing, check_count, check_number
 from sklearn_stability.certification import (
     CertifiedMixin,
     KernelEvidence,
@@ -21,7 +21,7 @@ from sklearn_stability.certification import (
     RowOrder,
 )
 from sklearn_stability.estimators._centres import MIDPOINT_SHARE
-from sklearn_stability.estimators._inputs import all_or_nothing, validate_features, validate_weights
+from sklearn_stability.estimators._inputs import validate_features, validate_weights
 from sklearn_stability.kernels import Gram, Kernel, KernelLimits, kernel_limits
 from sklearn_stability.solvers import Resources, Solution
 from sklearn_stability.target import TargetRange

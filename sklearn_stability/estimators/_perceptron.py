@@ -12,10 +12,17 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_stability._compat import stored
-from sklearn_stability._utils import FloatArray, Matrix, check_count, check_number, check_option
+from sklearn_stability._utils import (
+    FloatArray,
+    Matrix,
+    all_or_nothing,
+    check_count,
+    check_number,
+    check_option,
+)
 from sklearn_stability.bounds import MistakeBound, perceptron_mistake_bound
 from sklearn_stability.certification import fit_comparator, read_comparator, stack_rows
-from sklearn_stability.estimators._inputs import all_or_nothing, validate_features, validate_labels
+from sklearn_stability.estimators._inputs import validate_features, validate_labels
 from sklearn_stability.estimators._kernel_parameters import reads_gamma, svm_kernel
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.kernels import EPS, Gram, check_semidefinite, kernel_limits

@@ -22,6 +22,7 @@ from sklearn_stability._utils import (
     FloatArray,
     IntArray,
     Matrix,
+    all_or_nothing,
     count_rows,
     run_parallel,
     take_rows,
@@ -43,7 +44,7 @@ from sklearn_stability.certification import (
     side_channels,
 )
 from sklearn_stability.estimators._fold_fit import features_for, fit_fold, with_clock
-from sklearn_stability.estimators._inputs import all_or_nothing, validate_labels, validate_targets
+from sklearn_stability.estimators._inputs import validate_labels, validate_targets
 from sklearn_stability.estimators._svr import CertifiedSVR
 from sklearn_stability.exceptions import CertificateWarning
 from sklearn_stability.losses import AbsoluteError, Loss, ZeroOne, row_losses

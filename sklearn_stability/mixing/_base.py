@@ -284,6 +284,8 @@ class WindowedMixing(DerivedMixing):
         How far ahead the target lies.
     spacing : float, optional
         Set by `LaggedRows.rate`, so that a certificate can tell if the rows were thinned since.
+    has_holes : bool, default=False
+        Set by `LaggedRows.rate` if some steps have no row, so that positions do not give phases.
 
     See Also
     --------
@@ -294,6 +296,7 @@ class WindowedMixing(DerivedMixing):
     lags: int | Duration
     horizon: int | Duration = 1
     spacing: float | None = field(default=None, compare=False, kw_only=True)
+    has_holes: bool = field(default=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         check_mixing(self.base)
@@ -308,8 +311,8 @@ class WindowedMixing(DerivedMixing):
         return as_steps(self.lags, "lags") + as_steps(self.horizon, "horizon") - 1
 
     def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
-        spans = as_steps(self.lags, "lags", count), as_steps(self.horizon, "horizon", count)
-        return WindowedMixing(self.base._in_steps(count), *spans, spacing=self.spacing)
+        lags, horizon = as_steps(self.lags, "lags", count), as_steps(self.horizon, "horizon", count)
+        return replace(self, base=self.base._in_steps(count), lags=lags, horizon=horizon)
 
     def _base_lags(self, lags: IntArray) -> ArrayLike:
         return np.maximum(lags - min(self.overlap, _LONGEST_LAG), 0)

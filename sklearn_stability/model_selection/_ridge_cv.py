@@ -18,6 +18,7 @@ from sklearn_stability._utils import (
     FloatArray,
     IntArray,
     Matrix,
+    all_or_nothing,
     check_option,
     count_rows,
     describe,
@@ -33,7 +34,6 @@ from sklearn_stability.certification import (
 )
 from sklearn_stability.estimators import (
     CertifiedKernelRidge,
-    all_or_nothing,
     features_for,
     fit_path,
     predict_path,

@@ -62,6 +62,8 @@ def certify_steps(
         assumptions += (Assumption("missing", ENFORCED, statement),)
     kept = np.flatnonzero(known)
     inputs = {"forecast": forecast, "n_missing": n_missing, "record_lag": lag}
+    inputs["most_per_step"] = int(known.max())
+    inputs["mean_per_forecast"] = float(total[kept].sum() / known.sum())
     if "below cap" in sums.totals:
         below, scored = (part["below cap"][due].sum() for part in (sums.totals, sums.counts))
         inputs["share_capped"] = 1 - below / scored

@@ -10,6 +10,7 @@ from sklearn_stability._compat import stored
 from sklearn_stability._utils import IntArray, Matrix, nanoseconds_per_tick
 from sklearn_stability.timeseries._calendars import opening_steps
 from sklearn_stability.timeseries._ids import ids_of_rows
+from sklearn_stability.timeseries._labels import index_levels
 from sklearn_stability.timeseries._order import check_time_order, find_clock, warn_of_disorder
 from sklearn_stability.timeseries._steps import number_steps
 from sklearn_stability.timeseries._times import Times, as_times, format_time
@@ -48,8 +49,12 @@ class Clock:
             warnings.simplefilter("ignore")  # its doubts are about building lags
             ids = ids_of_rows(n_rows, times, *containers)
         clock = cls._of_times(values, local, source, ids)
-        offsets = local - values if values.dtype.kind == "M" else values[:0]
-        return replace(clock, changes_offset=bool(np.any(offsets != offsets[:1])))
+        offsets = [local - values] if values.dtype.kind == "M" else []
+        if times is not None:  # those from make_lagged are in UTC, while the index keeps its zone
+            levels = [level for item in containers for level in index_levels(item)]
+            zoned = [level for level in levels if getattr(level, "tz", None) is not None]
+            offsets += [np.asarray(at.tz_localize(None) - at.tz_convert(None)) for at in zoned]
+        return replace(clock, changes_offset=any(np.any(item != item[:1]) for item in offsets))
 
     @classmethod
     def _of_times(cls, values: Times, local: Times, source: Any, ids: IntArray | None) -> "Clock":
@@ -90,6 +95,11 @@ class Clock:
         if not step or len(values) < _SPARSEST_GRID * steps[-1]:
             return cls(values, positions)
         return cls(values, steps, step)
+
+    @property
+    def has_holes(self) -> bool:
+        """Whether some place on the grid, between the first row and the last, has no row."""
+        return bool(len(self.steps) and np.ptp(self.steps) >= len(self.steps))
 
     def take(self, rows: IntArray) -> "Clock":
         """Return the clock of some of the rows."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn_stability._compat import stored
 from sklearn_stability._utils import Matrix
 from sklearn_stability.mixing import Mixing, PanelMixing, WindowedMixing, check_mixing, is_windowed
+from sklearn_stability.timeseries._clock import Clock
 from sklearn_stability.timeseries._times import Times, usual_spacing
 
 
@@ -147,11 +148,13 @@ class LaggedRows(tuple[Any, ...]):
             )
         details = self._details
         rate = mixing.windowed(details.longest_lag, details.longest_horizon)
-        if isinstance(rate, WindowedMixing) and self.times.dtype.kind in "mM":
-            rate = replace(rate, spacing=usual_spacing(self.times))
+        instants = self.times[np.append(True, self.times[1:] != self.times[:-1])]
+        if isinstance(rate, WindowedMixing):
+            spacing = usual_spacing(instants) if instants.dtype.kind in "mM" else None
+            has_holes = Clock.read(len(instants), instants).has_holes
+            rate = replace(rate, spacing=spacing, has_holes=has_holes)
         if details.series is None:
             return rate
         n_series = int(np.count_nonzero(np.bincount(details.series)))
-        n_times = 1 + np.count_nonzero(self.times[1:] != self.times[:-1])
-        ragged = bool(n_series * n_times != len(self.times))
+        ragged = n_series * len(instants) != len(self.times)
         return PanelMixing(rate, n_series, ragged) if n_series > 1 else rate

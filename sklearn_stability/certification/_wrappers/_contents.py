@@ -132,6 +132,19 @@ def _winners(item: Any, in_branch: bool, seen: set[int]) -> Iterator[tuple[Any, 
         yield from _winners(part, in_branch, seen)
 
 
+def held_objects(estimator: Any) -> set[int]:
+    """Return the ids of the objects that frozen parts and custom functions hold or refer to."""
+    pending: list[tuple[Any, bool]] = [(estimator, False)]
+    seen: dict[tuple[int, bool], Any] = {}
+    while pending:
+        item, is_held = pending.pop()
+        if not (isinstance(item, _PLAIN) or (id(item), is_held) in seen):
+            seen[id(item), is_held] = item
+            holds = isinstance(item, FrozenEstimator | FunctionType | MethodType | partial)
+            pending += [(part, is_held or holds) for part in _parts(item)]
+    return {key for key, is_held in seen if is_held}
+
+
 def is_library_code(item: Any) -> bool:
     """Whether a class, a function or an object's class belongs to scikit-learn or to us."""
     return _package(item) in ("sklearn", "sklearn_stability")

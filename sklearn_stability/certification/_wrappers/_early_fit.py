@@ -17,6 +17,7 @@ from sklearn_stability._compat import stored
 from sklearn_stability._utils import (
     IntArray,
     Matrix,
+    all_or_nothing,
     check_count,
     check_number,
     count_rows,
@@ -82,7 +83,11 @@ class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         y : array-like of shape (n_samples,), optional
             Their targets, for a transformer that uses them.
         """
-        X, y = indexable(X, y)
+        with all_or_nothing(self):
+            self._fit(*indexable(X, y))
+        return self
+
+    def _fit(self, X: Matrix, y: Any) -> None:
         n_rows = count_rows(X)
         # Later steps get neither the index nor the original values of the lags.
         order = RowOrder.read(X, y)
@@ -97,7 +102,6 @@ class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
             self.__dict__.pop(name, None)
             if hasattr(self.transformer_, name):
                 setattr(self, name, getattr(self.transformer_, name))
-        return self
 
     def transform(self, X: Matrix) -> Matrix:
         """Transform any rows.

@@ -15,9 +15,10 @@ from sklearn_stability.certification._mixin import FITTED_AS_ONE, CertifiedMixin
 from sklearn_stability.certification._request import Deployment, Request
 from sklearn_stability.certification._wrappers._layers import Layer, layers
 from sklearn_stability.certification._wrappers._search_cost import count_candidates
+from sklearn_stability.certification._wrappers._stale import stale_features
 from sklearn_stability.certification._wrappers._subclass import subclass_assumptions
 from sklearn_stability.certification._wrappers._target_transform import target_scale
-from sklearn_stability.certification._wrappers._upstream import stale_features, with_steps
+from sklearn_stability.certification._wrappers._upstream import with_steps
 from sklearn_stability.exceptions import CertificateError
 from sklearn_stability.losses import Loss
 from sklearn_stability.timeseries import Clock
@@ -77,7 +78,7 @@ def unwrap(estimator: Any, loss: str | Loss | None = None) -> Unwrapped:
         )
     check_is_fitted(core)
     pipelines = [layer.estimator for layer in wrappers if layer.kind == "pipeline"]
-    as_one = (FITTED_AS_ONE, *stale_features(pipelines)) if wrappers else ()
+    as_one = (FITTED_AS_ONE, *stale_features(pipelines, core)) if wrappers else ()
     deployment = Deployment(assumptions=core._own_assumptions() + as_one)
     # It leads to the certified estimator's parameters, and is None once that is frozen.
     prefix: str | None = ""

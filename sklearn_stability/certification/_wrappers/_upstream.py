@@ -1,16 +1,14 @@
 """Decide which steps before a certified estimator keep its guarantee valid."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
-from sklearn.compose import ColumnTransformer, make_column_selector
+from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import SparseCoder
 from sklearn.frozen import FrozenEstimator
 from sklearn.kernel_approximation import PolynomialCountSketch, RBFSampler, SkewedChi2Sampler
-from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import (
     OneHotEncoder,
     OrdinalEncoder,
@@ -25,7 +23,6 @@ from sklearn_stability.certification._methods._base import TIME_ORDER
 from sklearn_stability.certification._request import Deployment
 from sklearn_stability.certification._wrappers._contents import (
     SHARED_INPUT,
-    is_library_code,
     list_contents,
 )
 from sklearn_stability.certification._wrappers._early_fit import EarlyFit
@@ -33,6 +30,7 @@ from sklearn_stability.certification._wrappers._row_probe import (
     acts_on_each_row,
     cycle_read_by_step,
 )
+from sklearn_stability.certification._wrappers._steps import NOT_FITTED, learned, single_steps
 from sklearn_stability.exceptions import CertificateError
 
 _STEP_REMEDY = (
@@ -46,15 +44,7 @@ _TARGET_REMEDY = (
     "Or fit it on earlier rows and pass func=scaler.transform and "
     "inverse_func=scaler.inverse_transform, or wrap the whole model in CertifiedRegressor."
 )
-_NOT_FITTED = "The %(name)s before the certified estimator is not fitted. Fit the whole pipeline."
 _FROZEN_PROVISO = "the frozen steps were fitted on other data, independent of these rows"
-_FRESH_CACHE = Assumption(
-    "cache",
-    DECLARED,
-    "The pipeline's cache knows a function only by its name, and would not notice a change to it.",
-    proviso="the pipeline's cache was cleared after the last change to the code of its steps or to "
-    "anything that this code reads",
-)
 
 
 def with_steps(
@@ -62,7 +52,7 @@ def with_steps(
 ) -> Deployment:
     """Add named transformers to a deployment, looking inside composite ones."""
     assumptions, early_rows, clock = [], deployment.early_rows, deployment.clock
-    skips_rows, single = deployment.skips_rows, list(_single_steps(steps))
+    skips_rows, single = deployment.skips_rows, list(single_steps(steps))
     # These steps get the caller's own X and y, which may be two views of one series.
     overwrites = list_contents([step for _, step in single], is_shared=True).shares_input
     if overwrites and SHARED_INPUT not in deployment.assumptions:
@@ -89,62 +79,15 @@ def with_steps(
     )
 
 
-def stale_features(pipelines: Sequence[Any]) -> Iterator[Assumption]:
-    """Name the ways in which `predict` may give the model other features than its fit was given."""
-    steps = [step for pipeline in pipelines for step in pipeline.steps[:-1]]
-    first_names: dict[int, str] = {}
-    for name, step in _single_steps(steps):
-        if id(step) in first_names and _learned(step) and not isinstance(step, FrozenEstimator):
-            yield Assumption(
-                "shared_step",
-                FROM_DATA,
-                f"The steps {first_names[id(step)]!r} and {name!r} are one object, so its second "
-                "fit replaced its first.",
-                "Give each place its own object, for example with sklearn.base.clone.",
-            )
-        first_names.setdefault(id(step), name)
-    parts = [*pipelines, *(step for _, step in _all_steps(steps))]
-    is_cached = any(isinstance(part, Pipeline) and part.memory is not None for part in parts)
-    if is_cached and list_contents([step for _, step in steps]).custom_code:
-        yield _FRESH_CACHE
-
-
-def _all_steps(steps: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
-    for name, step in steps:
-        if not (step is None or isinstance(step, str)):  # "passthrough" or "drop"
-            yield name, step
-            yield from _all_steps((f"{name}__{inner}", part) for inner, part in _parts(step) or ())
-
-
-def _single_steps(steps: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
-    return ((name, step) for name, step in _all_steps(steps) if _parts(step) is None)
-
-
-def _parts(step: Any) -> list[tuple[str, Any]] | None:
-    if type(step) is Pipeline:
-        return list(step.steps)
-    if type(step) is FeatureUnion:
-        return list(step.transformer_list)
-    if type(step) is ColumnTransformer:
-        check_is_fitted(step, "transformers_", msg=_NOT_FITTED)
-        # A function may pick columns by their values. This one looks only at names and dtypes.
-        selectors = [columns for _, _, columns in step.transformers if callable(columns)]
-        if all(type(selector) is make_column_selector for selector in selectors):
-            return [(name, part) for name, part, at in step.transformers_ if not _is_empty(at)]
-    return None
-
-
-def _is_empty(columns: Any) -> bool:
-    """Whether a branch has no columns, and so is never fitted or used."""
-    chosen = np.asarray(columns)
-    return not (chosen.any() if chosen.dtype == bool else chosen.size)
-
-
 def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
     key = f"step:{name}"
     subject = f"The {'target transform' if on_target else 'step'} {name!r} ({type(step).__name__})"
     is_early = type(step) is EarlyFit
     if not (is_early or isinstance(step, FrozenEstimator) or _is_stateless(step)):
+        if type(step) is ColumnTransformer:
+            statement = f"{subject} picks its columns with a function, which may read their values."
+            remedy = "List the columns, or use make_column_selector."
+            return [Assumption(key, FROM_DATA, statement, remedy)]
         remedy = (_TARGET_REMEDY if on_target else _STEP_REMEDY).format(type(step).__name__)
         return [Assumption(key, FROM_DATA, f"{subject} was fitted on the certified rows.", remedy)]
     contents = list_contents(clone(step.transformer) if is_early else step)
@@ -177,7 +120,7 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
 
 
 def _judge_early_fit(key: str, subject: str, step: EarlyFit) -> Assumption:
-    check_is_fitted(step, "n_early_rows_", msg=_NOT_FITTED)
+    check_is_fitted(step, "n_early_rows_", msg=NOT_FITTED)
     statement = f"{subject} was fitted on the first {step.n_early_rows_:,} rows"
     if step._disorder:
         return Assumption(
@@ -228,14 +171,5 @@ def _is_stateless(step: Any) -> bool:
         return not (isinstance(step.categories, str) or grouped)
     # A subclass inherits the tag even if it adds a fit of its own.
     return (
-        not _learned(step) and hasattr(step, "__sklearn_tags__") and not get_tags(step).requires_fit
+        not learned(step) and hasattr(step, "__sklearn_tags__") and not get_tags(step).requires_fit
     )
-
-
-def _learned(step: Any) -> set[str]:
-    """Return the attributes that a fit may have set, apart from the layout of X."""
-    learned = {name for name in vars(step) if name.endswith("_")}
-    if not is_library_code(step) and hasattr(step, "get_params"):
-        settings = step.get_params(deep=False)
-        learned |= {name for name in vars(step) if name not in settings and name[0] != "_"}
-    return learned - {"n_features_in_", "feature_names_in_"}
