@@ -191,6 +191,40 @@ def test_the_claim_says_that_a_cycle_does_not_follow_summer_time(zone, is_named)
     assert ("summer time" in certify(model, 0.05, IID().periodic("1D")).claim) == is_named
 
 
+def test_times_in_utc_do_not_hide_the_summer_time_of_the_index():
+    X, _ = rows_at(HOURS.tz_localize("UTC").tz_convert("Europe/Paris"))
+    rows = make_lagged(X["x"], 1)
+    model = wrapper().fit(rows.X, rows.y, groups=rows.groups)
+    assert "summer time" in certify(model, 0.05, rows.rate(IID().periodic("1D"))).claim
+
+
+@pytest.mark.parametrize("has_holes", [False, True])
+def test_holes_that_only_the_rate_knows_of_are_indicative_and_both_remedies_work(has_holes):
+    rows = make_lagged(rows_at(DAYS.delete([50, 300] if has_holes else []))[0]["x"], 1)
+    X, y, rate = np.asarray(rows.X), np.asarray(rows.y), rows.rate(IID().periodic(7))
+    for model in wrapper(), CertifiedKernelRidge(kernel="rbf", y_range=(0, 1)):
+        certificate = certify(model.fit(X, y), 0.05, rate)
+        assert certificate.status == ("indicative" if has_holes else "certified")
+        assert ("Some steps have no row" in str(certificate)) == has_holes
+        assert certify(model, 0.05, rows.rate(IID())).status == "certified"
+        assert certify(model.fit(rows.X, rows.y), 0.05, rate).status == "certified"
+    assert certify(wrapper().fit(X, y, groups=rows.groups), 0.05, rate).status == "certified"
+
+
+def test_positions_given_as_times_do_not_hide_that_rows_were_dropped():
+    X, y = rows_at(pd.RangeIndex(900).delete([4, 300]))
+
+    def certificate(X, times):
+        return certify(wrapper().fit(X, y, groups=times), 0.05, IID().periodic(7))
+
+    hidden = certificate(X, np.arange(len(X)))
+    assert hidden.status == "indicative"
+    assert "may be positions" in str(hidden)
+    for found in certificate(X, X.index), certificate(X.reset_index(drop=True), np.arange(len(X))):
+        assert found.status == "certified"
+        assert "unless the numbers given as times skip it too" in found.claim
+
+
 def test_a_step_does_not_hide_that_rows_were_dropped():
     X, y = rows_at(pd.RangeIndex(900).delete([4, 300]))
     model = make_pipeline(EarlyFit(StandardScaler()), MODELS[1]).fit(X, y)

@@ -96,6 +96,12 @@ class SecretlyFitted(Normalizer):
         return super().fit(X)
 
 
+class PrivatelyFitted(Normalizer):
+    def fit(self, X, y=None):
+        self._mean = X.mean(axis=0)
+        return super().fit(X)
+
+
 @pytest.mark.parametrize(
     ("step", "name"),
     [
@@ -103,9 +109,9 @@ class SecretlyFitted(Normalizer):
         (SelectKBest(f_regression, k=1), "'s0' (SelectKBest)"),
         (RBFSampler(gamma="scale"), "'s0' (RBFSampler)"),
         (SecretlyFitted(), "'s0' (SecretlyFitted)"),
+        (PrivatelyFitted(), "'s0' (PrivatelyFitted)"),
         (make_union(Normalizer(), make_pipeline(PCA())), "'s0__pipeline__pca' (PCA)"),
         (ColumnTransformer([("a", "drop", [0])], remainder=PCA()), "'s0__remainder' (PCA)"),
-        (ColumnTransformer([("a", "passthrough", lambda X: X.std(0) > 0)]), "(ColumnTransformer)"),
     ],
 )
 def test_a_fitted_step_is_named_with_both_remedies(rows, step, name):
@@ -113,6 +119,16 @@ def test_a_fitted_step_is_named_with_both_remedies(rows, step, name):
     assert certificate.status == "indicative"
     for words in (name, "FrozenEstimator", "CertifiedRegressor"):
         assert words in str(certificate)
+
+
+@pytest.mark.parametrize(
+    ("columns", "status"), [(lambda X: X.std(0) > 0, "indicative"), ([0, 1], "certified")]
+)
+def test_columns_that_a_function_picks_are_named_and_the_remedy_works(rows, columns, status):
+    step = ColumnTransformer([("a", "passthrough", columns)])
+    certificate = certify(pipeline(step).fit(*rows), 0.05, IID())
+    assert certificate.status == status
+    assert ("List the columns" in str(certificate)) == callable(columns)
 
 
 @pytest.mark.parametrize("function", [lambda X: X - X.mean(), lambda X: X.cumsum(axis=0)])

@@ -58,6 +58,12 @@ LAYOUTS = {
     ),
     "chain": lambda a, b: make_pipeline(a, FunctionTransformer(np.tanh), b, ridge()),
     "nested": lambda a, b: make_pipeline(a, make_pipeline(b, ridge())),
+    "frozen": lambda a, b: make_pipeline(
+        FrozenEstimator(a.fit([[0, 0], [30, 1000]] * 5)), FunctionTransformer(np.tanh), b, ridge()
+    ),
+    "method": lambda a, b: make_pipeline(
+        FunctionTransformer(a.fit([[0, 0], [30, 1000]] * 5).transform), b, ridge()
+    ),
 }
 
 
@@ -70,7 +76,7 @@ def test_one_object_in_two_places_is_indicative_and_the_remedy_works(layout):
         certificate = certify(model, 0.05, IID(), loss="absolute_error")
         later_error = np.abs(model.predict(X[1000:]) - y[1000:]).mean()
         found[certificate.status] = later_error <= certificate.value
-        assert ("are one object" in str(certificate)) == (second is step)
+        assert ("is one object" in str(certificate)) == (second is step)
     assert found == {"indicative": False, "certified": True}
 
 
@@ -81,6 +87,47 @@ def test_a_step_may_be_used_twice_only_if_a_fit_leaves_it_as_it_is(rows):
     assert status(FunctionTransformer(np.tanh)) == "certified"
     assert status(FrozenEstimator(StandardScaler().fit(np.eye(3)))) == "certified"
     assert status(RBFSampler(n_components=3)) == "indicative"
+
+
+def test_one_column_transformer_in_two_places_is_indicative(rows):
+    step = make_column_transformer((early(), slice(3)))
+    for second, status in (step, "indicative"), (clone(step), "certified"):
+        assert (
+            certify(make_pipeline(step, second, ridge()).fit(*rows), 0.05, IID()).status == status
+        )
+
+
+@pytest.mark.parametrize("model", [ridge(), CertifiedRegressor(Ridge(), y_range=(0, 1))])
+def test_a_refit_that_failed_half_way_is_indicative_until_the_next_fit(model):
+    X = np.random.default_rng(0).uniform(size=(3000, 1))
+    y = X[:, 0]
+    model = make_pipeline(early(), clone(model)).fit(X[:2000], y[:2000])
+    before = certify(model, 0.05, IID(), loss="absolute_error")
+    assert "even by a fit that failed" in before.claim
+    with pytest.raises(ValueError, match="y_range"):
+        model.fit(X[:2000] + 1, y[:2000] + 1)
+    assert np.abs(model.predict(X[2000:]) - y[2000:]).mean() > before.value
+    after = certify(model, 0.05, IID(), loss="absolute_error")
+    assert after.status == "indicative"
+    assert "Fit the whole pipeline again" in str(after)
+    assert certify(model.fit(X[:2000], y[:2000]), 0.05, IID(), loss="absolute_error") == before
+
+
+def test_a_refit_that_failed_in_an_early_fit_is_indicative(rows):
+    second = EarlyFit(PowerTransformer("box-cox"))
+    model = make_pipeline(EarlyFit(MaxAbsScaler()), second, ridge()).fit(rows[0] + 5, rows[1])
+    assert certify(model, 0.05, IID()).status == "certified"
+    with pytest.raises(ValueError, match="positive"):
+        model.fit(rows[0] - 5, rows[1])
+    assert "The latest fit failed" in str(certify(model, 0.05, IID()))
+
+
+def test_a_failed_refit_of_a_model_with_no_fitted_steps_changes_nothing(rows):
+    model = make_pipeline(FunctionTransformer(np.tanh), ridge()).fit(*rows)
+    before = certify(model, 0.05, IID())
+    with pytest.raises(ValueError, match="y_range"):
+        model.fit(rows[0], rows[1] + 1)
+    assert certify(model, 0.05, IID()) == before
 
 
 def square(X):

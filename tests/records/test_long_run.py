@@ -58,3 +58,19 @@ def test_a_missing_worst_case_and_a_rate_shorter_than_the_lag_are_named():
     with pytest.warns(CertificateWarning, match=r"MDependent\(2\)"):
         record.certificate("f", 0.05, IID(), y_range=(1, 2))
     assert record.certificate("f", 0.05, MDependent(2), y_range=(1, 2)).status == "certified"
+
+
+def test_the_claim_says_how_forecasts_are_weighted_and_notes_a_plain_mean_above_the_bound():
+    def certificate(frame, mixing):
+        return TrackRecord(frame, horizon=1).certificate("f", 0.05, mixing, y_range=(1, 2))
+
+    assert "weighted alike" not in certificate(FRAME, IID()).claim
+    assert "over a whole period" in certificate(FRAME, IID().periodic(2)).claim
+    # One series is forecast perfectly every day. Thirty more are forecast badly, one day in ten.
+    daily = FRAME.assign(unique_id=0, y=1.5)
+    rare = [FRAME[::10].assign(unique_id=number, y=2.0) for number in range(1, 31)]
+    found = certificate(pd.concat([daily, *rare]), IID())
+    assert "averaged within each step with every step weighted alike" in found.claim
+    assert found.empirical_risk == pytest.approx(0.1 * 0.5 * 30 / 31)
+    assert found.value < 0.375 == 0.5 * 1800 / 2400
+    assert "the recorded error is 0.375, which is above the bound" in found.notes[0]
