@@ -73,11 +73,15 @@ def with_shared_times(
 
 
 def layout_assumptions(mixing: Mixing, clock: Clock | None) -> Iterator[Assumption]:
-    """Say how rows that came with no times are taken to be laid out."""
-    if clock is not None:
-        return
+    """Say which series the rows are taken to be. Not even distinct times prove that it is one."""
+    n_series = split_panel(mixing)[1]
     clause = "the rows are one series, or pool several that have the same distribution"
-    if (n_series := split_panel(mixing)[1]) > 1:
+    if clock is not None:
+        if n_series > 1:
+            clause = f"the rows hold just {n_series:,} series, with no id that stands for several"
+        elif clock.ids is not None or _shares_times(clock):
+            return  # `with_shared_times` speaks of these
+    elif n_series > 1:
         clause = (
             f"the rows were sorted by time, not by series, with all {n_series:,} series in the "
             "same order at every step (unchecked, as no times or ids reached the model)"

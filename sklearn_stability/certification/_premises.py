@@ -25,8 +25,9 @@ _MISSING_ROWS = Assumption(
 _FORECASTS_MADE = Assumption(
     "missing_rows",
     DECLARED,
-    "Which steps have a forecast does not depend on the errors.",
-    proviso="which steps have a forecast does not depend on the errors",
+    "Which rows are in the record, for any time, series or horizon, does not depend on the actuals "
+    "or the errors. Merging tables or building lags may have dropped those with a missing actual.",
+    proviso="which rows are in the record does not depend on the actuals or the errors",
 )
 
 

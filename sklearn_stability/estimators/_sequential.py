@@ -41,6 +41,7 @@ from sklearn_stability.certification import (
     longest_overlap,
     order_assumptions,
     recheck,
+    rounding_assumption,
     side_channels,
 )
 from sklearn_stability.estimators._fold_fit import features_for, fit_fold, with_clock
@@ -113,6 +114,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
             has_custom_code=bool(contents.custom_code),
         )
         channels, cycle = list(side_channels(template, contents, cv, params, len(y))), ""
+        channels.append(rounding_assumption(self.estimators_))
         if checked.assumption.standing != FROM_DATA:  # otherwise any change could be to blame
             later = LaterRows(self._predict_fold, X, tests, raw)
             channels += later.trends()

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sklearn_stability._utils import Column, is_positive
-from sklearn_stability.certificate import DECLARED, ENFORCED, Assumption, Certificate
+from sklearn_stability._utils import Column, FloatArray, is_positive
+from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption, Certificate
 from sklearn_stability.certification import RecordEvidence, Request, issue
 from sklearn_stability.exceptions import CertificateWarning
 from sklearn_stability.losses import Capped
@@ -14,6 +14,8 @@ from sklearn_stability.records._layout import Layout
 from sklearn_stability.records._steps import Scoring, count_due
 from sklearn_stability.records._sums import Formulas, Sums
 from sklearn_stability.timeseries import Clock, rate_in_steps
+
+_STRETCHES, _FEWEST_STEPS = 10, 10
 
 
 def loss_formulas(actual: str, forecast: str, scoring: Scoring, *in_range: str) -> Formulas:
@@ -61,6 +63,8 @@ def certify_steps(
             statement = f"Missing actuals ({n_missing:,} in all) count at the worst possible loss."
         assumptions += (Assumption("missing", ENFORCED, statement),)
     kept = np.flatnonzero(known)
+    if layout.series is not None or known.max() > 1:
+        assumptions += (_judge_mix(known[kept]),)
     inputs = {"forecast": forecast, "n_missing": n_missing, "record_lag": lag}
     inputs["most_per_step"] = int(known.max())
     inputs["mean_per_forecast"] = float(total[kept].sum() / known.sum())
@@ -79,3 +83,19 @@ def certify_steps(
     losses = np.minimum(total[kept] / known[kept], cap)
     evidence = RecordEvidence(losses, scoring.loss, cap, clock, assumptions, inputs)
     return issue(evidence, request)
+
+
+def _judge_mix(counts: FloatArray) -> Assumption:
+    """Steps are stationary only if their mix of series is. A lasting change in size refutes it."""
+    stretches = np.array_split(counts, np.clip(len(counts) // _FEWEST_STEPS, 1, _STRETCHES))
+    low, high = np.transpose([np.quantile(stretch, [0.1, 0.9]) for stretch in stretches])
+    if low.max() > high.min():
+        return Assumption(
+            "steady_mix",
+            FROM_DATA,
+            f"The steps have about {high.min():,.0f} forecasts each in one stretch of the record, "
+            f"and {low.max():,.0f} in another, so series or horizons joined or left.",
+            "Keep only the times that all of them share, or pass by='series' or by='horizon'.",
+        )
+    clause = "no series or horizon joins or leaves for good, now or later"
+    return Assumption("steady_mix", DECLARED, f"{clause.capitalize()}.", proviso=clause)

@@ -1,6 +1,7 @@
 """Find out which series each row belongs to."""
 
 import warnings
+from itertools import compress
 from typing import Any
 
 import narwhals as nw
@@ -9,7 +10,12 @@ from narwhals.dependencies import get_pandas, is_pandas_index, is_pandas_series
 from numpy.typing import NDArray
 
 from sklearn_stability._utils import IntArray, Matrix
-from sklearn_stability.timeseries._labels import doubt_about_index, index_levels, is_calendar
+from sklearn_stability.timeseries._labels import (
+    doubt_about_index,
+    index_levels,
+    is_calendar,
+    names_time,
+)
 from sklearn_stability.timeseries._order import time_index
 from sklearn_stability.timeseries._times import Times, as_times, holds_times, is_missing
 
@@ -113,16 +119,26 @@ def index_ids(series: Matrix, times: Matrix, n: int) -> IntArray | None:
     instants = pandas.factorize(clock)[0]
     one_row_each = instants.max() + 1 == n
     labels = [level for level in levels if not holds_times(level)]
+    local = as_times(source, "times", local=True)
     if one_row_each:
-        local = as_times(source, "times", local=True)
         labels = [level for level in labels if _names_a_series(level, local)]
     codes = [pandas.factorize(level, use_na_sentinel=False)[0] for level in labels]
     if not one_row_each:
         # A level that is the same for all rows at one time is a part of that time.
         latest = np.zeros(n, dtype=np.int64)
         latest[instants] = np.arange(n)
-        codes = [code for code in codes if np.any(code != code[latest[instants]])]
-        codes = [code for code in codes if code.max() + 1 < n]
+        varies = [bool(np.any(code != code[latest[instants]])) for code in codes]
+        fixed = [level for level, is_id in zip(labels, varies, strict=True) if not is_id]
+        fixed = [level for level in fixed if level.nunique() <= instants.max()]  # not the clock
+        if doubtful := [level.name for level in fixed if _names_a_series(level, local)]:
+            warnings.warn(
+                f"The index levels {doubtful} are the same for all rows of one time, so they are "
+                "not read as ids. If they tell series apart, join all the ids into one level. If "
+                "not, remove them with droplevel.",
+                UserWarning,
+                stacklevel=4,
+            )
+        codes = [code for code in compress(codes, varies) if code.max() + 1 < n]
     if not codes:
         return None
     ids = np.zeros(n, dtype=np.int64)
@@ -158,4 +174,9 @@ def _names_a_series(level: Any, local_times: Times) -> bool:
         dates = get_pandas().DatetimeIndex(local_times)
         if any(np.array_equal(level, getattr(dates, field)) for field in _CALENDAR_FIELDS):
             return False
+    if level.dtype.kind in "iuf" and not names_time(level):
+        # Ids may look like years, but years never go back.
+        in_time_order = np.asarray(level)[np.argsort(local_times, kind="stable")]
+        if np.any(in_time_order[1:] < in_time_order[:-1]):
+            return True
     return not is_calendar(level)

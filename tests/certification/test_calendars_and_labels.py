@@ -253,3 +253,30 @@ def test_early_rows_end_with_a_whole_time_step(n_days):
     model.fit(*rows_at(pd.MultiIndex.from_product([DAYS[:n_days], list("abc")])))
     assert model[0].n_early_rows_ == model[1].oof_indices_[0]
     assert certify(model, 0.05, MDependent("1D")).status == "certified"
+
+
+def test_distinct_times_are_not_taken_as_proof_of_one_series():
+    claim = certify(wrapper().fit(*rows_at(HOURS)), 0.05, IID()).claim
+    assert "the rows are one series, or pool several that have the same distribution" in claim
+
+
+def test_ids_that_look_like_years_still_tell_series_apart_if_they_take_turns():
+    def certificate(ids):
+        index = pd.MultiIndex.from_arrays([np.resize(ids, len(HOURS)), HOURS], names=["shop", None])
+        with pytest.warns(CertificateWarning, match="make 2, and the bound weights these alike"):
+            return certify(wrapper().fit(*rows_at(index)), 0.05, IID().windowed(lags=1))
+
+    assert certificate([2001, 2002]) == certificate(["north", "south"])
+    assert "the rows hold just 2 series" in certificate([2001, 2002]).claim
+
+
+def test_a_level_that_is_passed_over_is_named_and_both_remedies_work():
+    levels = [np.resize(list("AABB"), 800), ["s1", "s2"] * 400, HOURS[:400].repeat(2)]
+    series = rows_at(pd.MultiIndex.from_arrays(levels, names=["site", "sensor", "time"]))[0]["x"]
+    with pytest.warns(UserWarning, match=r"levels \['site'\] are the same for all rows of one"):
+        make_lagged(series, 1)
+    joined = series.set_axis([np.char.add(levels[0], levels[1]), levels[2]])
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert make_lagged(series.droplevel("site"), 1).rate(IID()).n_series == 2
+        assert make_lagged(joined, 1, step="rows").rate(IID()).n_series == 4

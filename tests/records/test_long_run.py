@@ -74,3 +74,26 @@ def test_the_claim_says_how_forecasts_are_weighted_and_notes_a_plain_mean_above_
     assert found.empirical_risk == pytest.approx(0.1 * 0.5 * 30 / 31)
     assert found.value < 0.375 == 0.5 * 1800 / 2400
     assert "the recorded error is 0.375, which is above the bound" in found.notes[0]
+
+
+def test_a_series_that_joins_late_is_indicative_and_both_remedies_work():
+    def certificate(frame, **options):
+        record = TrackRecord(frame, horizon=1)
+        return record.certificate("f", 0.05, IID(), y_range=(1, 2), **options)
+
+    frame = pd.concat([FRAME.assign(unique_id="old", y=1.5), FRAME[500:].assign(unique_id="new")])
+    found = certificate(frame)
+    assert found.value < ERRORS.mean() / 2
+    assert found.status == "indicative"
+    assert certificate(frame, by="series")["new"].status == "certified"
+    shared = certificate(frame[frame.ds >= FRAME.ds[500]])
+    assert shared.status == "certified"
+    assert "no series or horizon joins or leaves for good" in shared.claim
+    assert "which rows are in the record does not depend on the actuals" in shared.claim
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_forecasts_that_are_missing_at_random_are_no_change_in_the_mix(seed):
+    frame = pd.concat([FRAME[:150].assign(unique_id=number) for number in range(20)])
+    record = TrackRecord(frame.sample(frac=0.7, random_state=seed).sort_values("ds"), horizon=1)
+    assert record.certificate("f", 0.05, IID(), y_range=(1, 2)).status == "certified"

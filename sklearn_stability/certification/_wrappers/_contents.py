@@ -57,7 +57,8 @@ class Contents:
 
     def add_choices(self, fitted: Any) -> None:
         """Add what the searches in a fitted model chose, since a grid can change any setting."""
-        for winner, is_shared in _winners(fitted, False, set()) if self.has_search else ():
+        for part, is_shared in fitted_parts(fitted) if self.has_search else ():
+            winner = getattr(part, "__dict__", {}).get("best_estimator_")
             chosen = list_contents(winner, is_shared=is_shared)
             self.custom_code = sorted({*self.custom_code, *chosen.custom_code})
             self.batch_dependent += chosen.batch_dependent
@@ -114,22 +115,23 @@ def list_contents(estimator: Any, *, is_shared: bool = False) -> Contents:
     return contents
 
 
-def _winners(item: Any, in_branch: bool, seen: set[int]) -> Iterator[tuple[Any, bool]]:
-    """Yield the best estimator of each fitted search, and whether it may share its input."""
-    if id(item) in seen:
-        return
-    if isinstance(item, list | tuple) or (isinstance(item, np.ndarray) and item.dtype == object):
-        parts = list(_parts(item))
-    elif hasattr(item, "fit") and not isinstance(item, type):
-        state = getattr(item, "__dict__", {})
-        if "best_estimator_" in state:
-            yield state["best_estimator_"], in_branch
-        parts, in_branch = list(state.values()), in_branch or _forks(item)
-    else:
-        return
-    seen.add(id(item))
-    for part in parts:
-        yield from _winners(part, in_branch, seen)
+def fitted_parts(model: Any) -> Iterator[tuple[Any, bool]]:
+    """Yield a fitted model and every estimator in it, each with whether it may share its input."""
+    pending = [(model, False)]
+    seen: dict[int, Any] = {}  # keeps the items alive, so that ids are not reused
+    while pending:
+        item, in_branch = pending.pop()
+        if id(item) in seen:
+            continue
+        if isinstance(item, list | tuple | np.ndarray | FunctionType | MethodType | partial):
+            parts = _parts(item)
+        elif hasattr(item, "fit") and not isinstance(item, type):
+            yield item, in_branch
+            parts, in_branch = getattr(item, "__dict__", {}).values(), in_branch or _forks(item)
+        else:
+            continue
+        seen[id(item)] = item
+        pending += [(part, in_branch) for part in parts if not isinstance(part, _PLAIN)]
 
 
 def held_objects(estimator: Any) -> set[int]:

@@ -25,6 +25,7 @@ from sklearn_stability._utils import (
     take_rows,
 )
 from sklearn_stability.certification._wrappers._calendar_use import MOST_ROWS
+from sklearn_stability.certification._wrappers._rounding import single_row_assumptions
 from sklearn_stability.certification._wrappers._row_order import RowOrder
 from sklearn_stability.certification._wrappers._row_probe import changes_output
 from sklearn_stability.certification._wrappers._trends import trend_assumptions
@@ -96,7 +97,8 @@ class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         self.transformer_ = clone(self.transformer).fit(take_rows(X, first), targets)
         self.n_early_rows_, self.n_samples_seen_ = len(first), n_rows
         trends = trend_assumptions(X, partial(self._reads, X))
-        self._order = replace(order, assumptions=(*order.assumptions, *trends))
+        alone = single_row_assumptions(self.transformer_, X)
+        self._order = replace(order, assumptions=(*order.assumptions, *trends, *alone))
         self._disorder = order.describe_disorder(X, y)
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)

@@ -1,4 +1,4 @@
-"""Try a user's function on made-up rows, to catch the likes of ``X.rolling(7).mean()``."""
+"""Try a user's function on a few rows, to catch the likes of ``X.rolling(7).mean()``."""
 
 import sys
 import warnings
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sklearn_stability._utils import FloatArray, IntArray
+from sklearn_stability._utils import FloatArray, IntArray, count_rows, take_rows
 from sklearn_stability.certification._wrappers._calendar_use import MOST_ROWS, find_cycle
 
 _CELLS, _MOST_ROWS, _FEWEST_ROWS = 2**20, 4096, 64
@@ -62,6 +62,24 @@ def changes_output(step: Any, X: Any, other: Any) -> bool:
     """Whether a fitted transformer is seen to give two tables different outputs."""
     before = _output(step, X)
     return before is not None and not _gives(step, before, other)
+
+
+def changes_alone(step: Any, X: Any) -> bool:
+    """Whether a fitted transformer is seen to give some row of X another output on its own."""
+    rows = np.arange(count_rows(X))
+    together = _output(step, take_rows(X, rows))
+    if together is None or len(together) != len(rows):
+        return False
+    finite = np.where(np.isfinite(together), together, 0.0)
+    # Wide enough for float32, while a column of rounding errors changes by its whole spread.
+    allowed = 1e-2 * np.ptp(finite, axis=0) + 1e-5 * np.abs(finite).max(axis=0)
+    for row in rows:
+        alone = _output(step, take_rows(X, rows[[row]]))
+        if alone is not None and alone.shape == together[[row]].shape:
+            with np.errstate(invalid="ignore"):
+                if np.any(np.abs(alone - together[[row]]) > allowed):
+                    return True
+    return False
 
 
 def _gives(step: Any, expected: FloatArray, X: Any) -> bool:

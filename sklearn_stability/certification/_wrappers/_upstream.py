@@ -26,6 +26,7 @@ from sklearn_stability.certification._wrappers._contents import (
     list_contents,
 )
 from sklearn_stability.certification._wrappers._early_fit import EarlyFit
+from sklearn_stability.certification._wrappers._rounding import rounding_assumption
 from sklearn_stability.certification._wrappers._row_probe import (
     acts_on_each_row,
     cycle_read_by_step,
@@ -101,6 +102,8 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
             "coefficient at lag b + 1."
         )
         found.append(Assumption(key, DECLARED, statement, proviso=_FROZEN_PROVISO))
+    if (is_early or contents.has_frozen_part or holds_fitted) and not on_target:
+        found.append(rounding_assumption(step))
     if contents.batch_dependent:
         statement = (
             f"{subject} holds {contents.batch_dependent[0]}, whose output for a row can change "
@@ -141,6 +144,9 @@ def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumpti
             "Make it act on each row alone or replace it, and build lags with make_lagged before "
             "the pipeline.",
         )
+    source = "these rows or from rows that depend on them"
+    if type(step) is EarlyFit:
+        source += " (apart from its own fit on the early rows)"
     tried = (
         "It passed a test on made-up rows, which is no proof."
         if verdict
@@ -149,10 +155,9 @@ def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumpti
     return Assumption(
         key,
         DECLARED,
-        f"{subject} acts on each row alone, and holds nothing learned from these rows or from rows "
-        f"that depend on them. {tried}",
+        f"{subject} acts on each row alone, and holds nothing learned from {source}. {tried}",
         proviso=f"the step {key.partition(':')[2]!r} acts on each row alone, holds nothing "
-        "learned from these rows or from rows that depend on them, does not overwrite its input, "
+        f"learned from {source}, does not overwrite its input, "
         "reads nothing from the date or row number but its place in a declared period, "
         f"and refers to nothing that has changed since the fit (its code, {code}, is unverified)",
     )

@@ -1,0 +1,83 @@
+"""Steps that magnify rounding errors, so that a single row is predicted unlike a batch."""
+
+import itertools
+
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.decomposition import PCA, FastICA, TruncatedSVD
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+from sklearn_stability import IID, CertifiedKernelRidge, CertifiedRegressor, EarlyFit, certify
+
+LEVELS = np.array(list(itertools.product(range(3), repeat=3)), dtype=float)
+#: Every possible row. The last feature is the sum of the others.
+GRID = np.c_[LEVELS, LEVELS.sum(axis=1)]
+X, EARLIER = GRID[np.random.default_rng(0).integers(0, len(GRID), size=(2, 1200))]
+
+
+def ridge():
+    return CertifiedKernelRidge(kernel="rbf", gamma=1.0, y_range=(0, 1))
+
+
+def wrapped(step):
+    return CertifiedRegressor(make_pipeline(step, KNeighborsRegressor()), y_range=(0, 1))
+
+
+LAYOUTS = {
+    "early": lambda n: make_pipeline(EarlyFit(PCA(n, whiten=True)), ridge()),
+    "scaled later": lambda n: make_pipeline(
+        EarlyFit(TruncatedSVD(n, random_state=0)), EarlyFit(StandardScaler()), ridge()
+    ),
+    "frozen": lambda n: make_pipeline(FrozenEstimator(PCA(n, whiten=True).fit(EARLIER)), ridge()),
+    "method": lambda n: make_pipeline(
+        FunctionTransformer(PCA(n, whiten=True).fit(EARLIER).transform), ridge()
+    ),
+    "wrapped": lambda n: wrapped(PCA(n, whiten=True)),
+    "searched": lambda n: wrapped(PCA(2)).set_params(
+        estimator=GridSearchCV(wrapped(PCA()).estimator, {"pca__n_components": [n]}, cv=2)
+    ),
+    "independent": lambda n: wrapped(FastICA(n, random_state=0, tol=1)),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_component_of_rounding_errors_is_indicative_and_the_remedy_works(layout):
+    spoiled, sound = (LAYOUTS[layout](n).fit(X, X[:, 0] / 2) for n in (4, 3))
+    certificate = certify(spoiled, 0.05, IID())
+    assert certificate.status == "indicative"
+    assert "Lower n_components" in str(certificate)
+    certificate = certify(sound, 0.05, IID(), loss="absolute_error")
+    assert certificate.status == "certified"
+    assert certificate.claim.count("the same prediction alone as in a batch") == 1
+    risk = np.mean([abs(sound.predict(row[None])[0] - row[0] / 2) for row in GRID])
+    assert risk <= certificate.value
+
+
+class Noisy(TransformerMixin, BaseEstimator):
+    """Appends a tiny column that depends on the size of the batch, as rounding errors do."""
+
+    def fit(self, X, y=None):
+        self.scale_ = 1e-17
+        return self
+
+    def transform(self, X):
+        return np.c_[X, self.scale_ * np.sin(len(X) * X[:, 0])]
+
+
+def test_an_early_fit_tries_real_rows_singly():
+    model = make_pipeline(EarlyFit(Noisy()), EarlyFit(StandardScaler()), ridge())
+    certificate = certify(model.fit(X, X[:, 0] / 2), 0.05, IID())
+    assert certificate.status == "indicative"
+    assert "Noisy gives a row another output alone" in str(certificate)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_ordinary_rounding_raises_no_alarm(dtype):
+    features = (np.random.default_rng(0).normal(size=(500, 6)) + 100).astype(dtype)
+    model = make_pipeline(EarlyFit(make_pipeline(StandardScaler(), PCA(whiten=True))), ridge())
+    assert certify(model.fit(features, X[:500, 0] / 2), 0.05, IID()).status == "certified"
