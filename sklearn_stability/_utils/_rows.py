@@ -13,7 +13,7 @@ from sklearn_stability._utils._typing import IntArray, Matrix
 def take_rows(data: Any, rows: IntArray) -> Any:
     """Return a copy of those rows of an array, a sparse matrix, a table, a series or a list."""
     if hasattr(data, "iloc"):
-        return data.take(rows)
+        return _take_from_pandas(data, rows)
     if sparse.issparse(data):
         return data.tocsr()[rows]
     if isinstance(data, list | tuple):
@@ -23,6 +23,13 @@ def take_rows(data: Any, rows: IntArray) -> Any:
         return frame[rows].to_native()
     taken = np.asanyarray(data)[rows]
     return deepcopy(taken) if taken.dtype == object else taken
+
+
+def _take_from_pandas(data: Any, rows: IntArray) -> Any:
+    if len(rows) != len(data) or not np.array_equal(rows, np.arange(len(data))):
+        return data.take(rows)
+    # For all rows in order, `take` may share the memory, and a deep copy has another layout.
+    return data.iloc[::-1].take(rows[::-1]) if len(rows) > 1 else data.copy(deep=True)
 
 
 def take_columns(kernel_matrix: Matrix, columns: IntArray) -> Matrix:

@@ -48,6 +48,12 @@ def validate_labels(estimator: Any, y: Any, n_rows: int) -> NDArray[Any]:
         return np.ascontiguousarray(y)
     _check_unmasked(y, "y")
     labels = _validate_y(estimator, y, n_rows, multi_output=False)
+    is_cast = labels.dtype.kind == "f" and np.asarray(y).dtype.kind != "f"
+    if is_cast and np.abs(labels).max() >= 2**53:
+        raise ValueError(
+            "y holds whole numbers that were read as floats, and are so large that different "
+            "labels may have become one. Convert them first, as in y.astype('int64')."
+        )
     check_classification_targets(labels)
     return labels
 

@@ -8,6 +8,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
@@ -88,6 +89,21 @@ def test_stateless_and_frozen_steps_pass(rows, step):
     certificate = certify(model, 0.05, IID())
     assert certificate.status == "certified"
     assert certificate.value == model[-1].generalization_bound(0.05, IID())
+
+
+@pytest.mark.filterwarnings("ignore:Currently, when `keep_empty_features=False`")
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ({}, "certified"),
+        ({"add_indicator": True}, "indicative"),
+        ({"keep_empty_features": False}, "indicative"),
+        ({"strategy": "mean"}, "indicative"),
+    ],
+)
+def test_an_imputer_may_fill_in_a_constant(rows, options, status):
+    step = SimpleImputer(strategy="constant", keep_empty_features=True).set_params(**options)
+    assert certify(pipeline(step).fit(*rows), 0.05, IID()).status == status
 
 
 class SecretlyFitted(Normalizer):

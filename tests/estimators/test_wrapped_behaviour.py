@@ -12,7 +12,7 @@ import pytest
 from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.dummy import DummyRegressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
@@ -44,6 +44,7 @@ from sklearn_stability import (
     measure_stability,
     observed_losses,
 )
+from sklearn_stability._utils import take_rows
 from sklearn_stability.mixing import IID, MDependent
 
 # Lags of uniform noise: no forecast has an expected absolute error below 0.25.
@@ -81,6 +82,35 @@ def test_a_step_that_writes_into_its_input_harms_nothing(rows, step):
     observed_losses(clone(ridge).fit(X.copy(), y), X, y)
     measure_stability(ridge, X, y, n_perturbations=2)
     np.testing.assert_array_equal(X, before)
+
+
+def overwrite_the_buffer(frame):
+    """Write past pandas' copy-on-write, as scalers with copy=False do before scikit-learn 1.10."""
+    values = np.asarray(frame)
+    values.flags.writeable = True
+    values += 5
+    return values
+
+
+@pytest.mark.parametrize(
+    "step", [StandardScaler(copy=False), FunctionTransformer(overwrite_the_buffer)]
+)
+@pytest.mark.parametrize("n_rows", [1, 2, 50])
+def test_the_folds_do_not_share_the_memory_of_a_pandas_table(rows, step, n_rows):
+    X, y = pd.DataFrame(rows[0], pd.date_range("2020", periods=len(rows[0])), copy=True), rows[1]
+    later, model = X[:n_rows].copy(), wrap(step, LinearRegression()).fit(X, y)
+    expected = wrap(LinearRegression()).fit(X, y).predict(later)
+    np.testing.assert_allclose(model.predict(later), expected)
+    pd.testing.assert_frame_equal(later, X[:n_rows])
+    pd.testing.assert_frame_equal(take_rows(later, np.arange(n_rows)), later)
+
+
+def test_large_labels_are_never_merged(rows):
+    labels = pd.Series(10**17 + np.random.default_rng(0).integers(4, size=len(rows[1])))
+    model = CertifiedClassifier(DummyClassifier())
+    with pytest.raises(ValueError, match="labels may have become one"):
+        model.fit(rows[0], labels.astype("Int64"))
+    assert model.fit(rows[0], labels.astype("int64")).certificate(0.05, IID()).value > 0.75
 
 
 def test_rows_that_are_dicts_are_not_shared(rows):

@@ -8,6 +8,7 @@ from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import SparseCoder
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import PolynomialCountSketch, RBFSampler, SkewedChi2Sampler
 from sklearn.preprocessing import (
     OneHotEncoder,
@@ -171,6 +172,10 @@ def _is_stateless(step: Any) -> bool:
         return bool(step.gamma != "scale")
     if kind is StandardScaler:
         return not (step.with_mean or step.with_std)
+    if kind is SimpleImputer:
+        return bool(
+            step.strategy == "constant" and step.keep_empty_features and not step.add_indicator
+        )
     if kind in (OneHotEncoder, OrdinalEncoder):
         grouped = step.min_frequency is not None or step.max_categories is not None
         return not (isinstance(step.categories, str) or grouped)
