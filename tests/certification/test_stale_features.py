@@ -20,6 +20,7 @@ from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import (
     FunctionTransformer,
+    KernelCenterer,
     MaxAbsScaler,
     OneHotEncoder,
     PowerTransformer,
@@ -128,6 +129,49 @@ def test_a_failed_refit_of_a_model_with_no_fitted_steps_changes_nothing(rows):
     with pytest.raises(ValueError, match="y_range"):
         model.fit(rows[0], rows[1] + 1)
     assert certify(model, 0.05, IID()) == before
+
+
+def joined(kind, keeps_index):
+    def rebuild(frame):
+        return pd.DataFrame({"new": frame["a"].to_numpy()}, frame.index if keeps_index else None)
+
+    step = FunctionTransformer(rebuild)
+    if kind == "union":
+        return make_union(step, FunctionTransformer(np.positive))
+    # The encoder rejects made-up rows.
+    encoder = OneHotEncoder(categories=[[0, 1]], sparse_output=False)
+    middle = encoder if kind == "categories" else "drop"
+    return make_column_transformer((step, ["a"]), (middle, ["flag"]), ("passthrough", ["b"]))
+
+
+@pytest.mark.filterwarnings("ignore:With transform=")
+@pytest.mark.parametrize("kind", ["union", "columns", "categories"])
+@pytest.mark.parametrize("is_frozen", [False, True])
+@pytest.mark.parametrize(
+    ("keeps_index", "output"), [(False, "pandas"), (True, "pandas"), (False, "default")]
+)
+def test_branches_that_are_joined_by_label_are_indicative_and_both_remedies_work(
+    kind, is_frozen, keeps_index, output
+):
+    values = np.random.default_rng(0).uniform(size=(400, 2))
+    X = pd.DataFrame(values, np.arange(400)[::-1], ["a", "b"])
+    X.insert(0, "flag", values[:, 0].round())
+    step = joined(kind, keeps_index).set_output(transform=output)
+    step = FrozenEstimator(step.fit(X)) if is_frozen else step
+    model = make_pipeline(step, ridge()).fit(X, values[:, 1])
+    is_right = np.array_equal(np.asarray(step.transform(X))[:, -1], values[:, 1])
+    assert is_right == (keeps_index or output == "default")
+    certificate = certify(model, 0.05, IID(), method="pac_bayes")
+    assert certificate.status == ("certified" if is_right else "indicative")
+    assert ("keep their rows' index" if is_right else "Make every branch") in str(certificate)
+
+
+def test_the_remedy_for_a_centred_kernel_works(rows):
+    kernel = rbf_kernel(rows[0])
+    last = CertifiedKernelRidge(kernel="precomputed", y_range=(0, 1))
+    model = make_pipeline(KernelCenterer(), last)
+    assert "EarlyFit" not in str(certify(model.fit(kernel, rows[1]), 0.05, IID()))
+    assert certify(in_a_wrapper(model).fit(kernel, rows[1]), 0.05, IID()).status == "certified"
 
 
 def square(X):

@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -56,6 +57,32 @@ def cycle_read_by_step(step: Any) -> str:
         if (before := _output(step, frame.copy())) is not None:
             return find_cycle(frame, partial(_gives, step, before))
     return ""
+
+
+def drops_index(step: Any) -> bool:
+    """Whether a fitted transformer is seen to return a pandas table with another index."""
+    if (frame := _labelled_rows(step, shift=3)) is None:
+        return False
+    with suppress(Exception), warnings.catch_warnings():  # as in `_output`
+        warnings.simplefilter("ignore")
+        output = step.transform(frame.copy())
+        return hasattr(output, "iloc") and not output.index.equals(frame.index)
+    return False
+
+
+def depends_on_index(step: Any) -> bool:
+    """Whether a fitted transformer's output is seen to change when the row labels are shuffled."""
+    plain = _labelled_rows(step, shift=0)
+    return plain is not None and changes_output(step, plain, _labelled_rows(step, shift=3))
+
+
+def _labelled_rows(step: Any, shift: int) -> Any:
+    n_features, pandas = getattr(step, "n_features_in_", None), sys.modules.get("pandas")
+    if n_features is None or pandas is None:
+        return None
+    rows = np.random.default_rng(0).uniform(0.1, 0.9, size=(8, n_features))
+    names = getattr(step, "feature_names_in_", None)
+    return pandas.DataFrame(rows, np.roll(np.arange(8), shift), names)
 
 
 def changes_output(step: Any, X: Any, other: Any) -> bool:

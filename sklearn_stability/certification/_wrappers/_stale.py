@@ -11,6 +11,7 @@ from sklearn_stability._utils import last_fit_failed
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._mixin import FITTED_AS_ONE
 from sklearn_stability.certification._wrappers._contents import held_objects, list_contents
+from sklearn_stability.certification._wrappers._joins import join_assumptions
 from sklearn_stability.certification._wrappers._steps import all_steps, learned
 
 _FRESH_CACHE = Assumption(
@@ -59,6 +60,7 @@ def stale_features(pipelines: Sequence[Any], core: Any) -> Iterator[Assumption]:
         places.setdefault(id(step), f"the step {name!r}")
     if refitted:
         yield _FAILED_FIT if any(map(last_fit_failed, [*parts, core])) else _NO_FAILED_FIT
+    yield from join_assumptions([step for _, step in outer], core)
     is_cached = any(
         isinstance(part, Pipeline) and part.memory is not None for part in (*pipelines, *parts)
     )

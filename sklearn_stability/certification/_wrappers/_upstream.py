@@ -11,6 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import PolynomialCountSketch, RBFSampler, SkewedChi2Sampler
 from sklearn.preprocessing import (
+    KernelCenterer,
     OneHotEncoder,
     OrdinalEncoder,
     PolynomialFeatures,
@@ -91,6 +92,8 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
             remedy = "List the columns, or use make_column_selector."
             return [Assumption(key, FROM_DATA, statement, remedy)]
         remedy = (_TARGET_REMEDY if on_target else _STEP_REMEDY).format(type(step).__name__)
+        if isinstance(step, KernelCenterer):  # the first rows of a kernel matrix are not square
+            remedy = "Leave it out, or wrap the whole pipeline in CertifiedRegressor."
         return [Assumption(key, FROM_DATA, f"{subject} was fitted on the certified rows.", remedy)]
     contents = list_contents(clone(step.transformer) if is_early else step)
     contents.add_choices(step)
