@@ -227,8 +227,9 @@ class Certificate:
             notes.append(
                 "With so few rows and such long dependence, even a perfect forecaster would get a "
                 f"bound of {floor**power:.3g}, so this bound says little about the model. Use "
-                "shorter lags, or judge the model against a baseline with a TrackRecord of its "
-                "forecasts, which needs no mixing rate."
+                "more rows, or shorter lags if they make up much of that dependence. Or judge the "
+                "model against a baseline with a TrackRecord of its forecasts, which needs no "
+                "mixing rate."
             )
         return tuple(notes)
 

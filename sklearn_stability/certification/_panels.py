@@ -32,7 +32,7 @@ def check_panel(asked: Mixing, counted: Mixing, clock: Clock | None) -> None:
             "set_output(transform='pandas') on the pipeline. "
             "A search hands groups on to its model only through metadata "
             "routing. If the model was fitted on one series, or on series that never share a time, "
-            "declare a rate that counts rows. The rate of a record counts its steps."
+            "declare a rate that counts rows."
         )
     doubt = ""
     if n_asked > n_series:

@@ -8,14 +8,32 @@ import numpy as np
 from sklearn_stability._utils import Column, FloatArray, is_positive
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption, Certificate
 from sklearn_stability.certification import RecordEvidence, Request, issue
-from sklearn_stability.exceptions import CertificateWarning
+from sklearn_stability.exceptions import CertificateError, CertificateWarning
 from sklearn_stability.losses import Capped
+from sklearn_stability.mixing import split_panel
 from sklearn_stability.records._layout import Layout
 from sklearn_stability.records._steps import Scoring, count_due
 from sklearn_stability.records._sums import Formulas, Sums
 from sklearn_stability.timeseries import Clock, rate_in_steps
 
 _STRETCHES, _FEWEST_STEPS = 10, 10
+
+#: Harmless to a gain, a limit or a monitor, which need no stationarity.
+EXPANDING_WINDOW = Assumption(
+    "expanding_window", ENFORCED, "The training window grows from one refit to the next."
+)
+_NOT_STATIONARY = Assumption(
+    "expanding_window",
+    FROM_DATA,
+    "The training window grows from one refit to the next, so the errors are not stationary.",
+    "Give walk_forward a max_train_size, and start once that window is full.",
+)
+_REFITS = Assumption(
+    "refits",
+    DECLARED,
+    "Any refits use a rolling window, and the declared rate covers the memory that it adds.",
+    proviso="any refits use a rolling window, whose memory the declared rate covers",
+)
 
 
 def loss_formulas(actual: str, forecast: str, scoring: Scoring, *in_range: str) -> Formulas:
@@ -41,6 +59,12 @@ def certify_steps(
     assumptions: tuple[Assumption, ...],
 ) -> Certificate:
     """Return the certificate of the steps that are due."""
+    if split_panel(request.mixing)[1] > 1:
+        raise CertificateError(
+            "mixing is the rate of a panel's rows, but a record's rate counts time steps, however "
+            "many series it has. Pass the rate without rows.rate, widened by the lags, as in "
+            "MDependent(3).windowed(lags=7)."
+        )
     lag = layout.read_lag(sums.keys["step"], sums.last_target)
     due = slice(count_due(sums, lag, "made", "loss"))
     made, known, total = (
@@ -53,12 +77,20 @@ def certify_steps(
             f"No forecast of {forecast!r} has its actual yet, so no error can be measured."
         )
     cap, n_missing = scoring.loss.largest(scoring.ends), int((made - known).sum())
+    is_growing = EXPANDING_WINDOW in assumptions
+    assumptions = tuple(item for item in assumptions if item != EXPANDING_WINDOW)
+    assumptions += (_NOT_STATIONARY if is_growing else _REFITS,)
+    if scoring.ends is not None:
+        clause = "every forecast lies in the range of the actuals"
+        assumptions += (
+            Assumption("forecast_range", DECLARED, f"{clause.capitalize()}.", proviso=clause),
+        )
     if skip_missing:
         clause = "which actuals are missing does not depend on any of the errors"
         assumptions += (Assumption("missing", DECLARED, f"{clause.capitalize()}.", proviso=clause),)
     else:
         total, known = total + cap * (made - known), made
-        statement = "No actual is missing."
+        statement = "No row of the record lacks its actual."
         if n_missing:
             statement = f"Missing actuals ({n_missing:,} in all) count at the worst possible loss."
         assumptions += (Assumption("missing", ENFORCED, statement),)

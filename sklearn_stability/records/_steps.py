@@ -45,8 +45,8 @@ class Scoring:
             if name.startswith("outside ") and totals.any():
                 raise ValueError(
                     f"{totals.sum():,.0f} values of {name.removeprefix('outside ')!r} lie outside "
-                    f"y_range={self.ends}. Widen the range, clip them to it, or leave it out and "
-                    "use Capped(loss, cap)."
+                    f"y_range={self.ends}. Widen the range, clip them to it before you build "
+                    "the record, or leave it out and use Capped(loss, cap)."
                 )
 
     def needs_range(self, what: str) -> ValueError:

@@ -26,6 +26,7 @@ from sklearn_stability.certification import (
 )
 from sklearn_stability.estimators import features_for, fit_fold, with_clock
 from sklearn_stability.records._layout import from_ticks
+from sklearn_stability.records._long_run import EXPANDING_WINDOW
 from sklearn_stability.records._record import TrackRecord
 from sklearn_stability.records._walk_leaks import refuse_leaks
 from sklearn_stability.records._walk_rows import WalkRows
@@ -157,11 +158,14 @@ def walk_forward(
     )
 
     forecasts, unordered = {}, clock_assumptions(None) if rows.times is None else ()
+    trains = [train for train, _ in windows]
+    expands = any(old[0] == new[0] and len(old) < len(new) for old, new in pairwise(trains))
     for number, name in enumerate(models):
         parts, checks = zip(*results[number :: len(models)], strict=True)
         forecasts[name] = np.concatenate(parts)
         worst = next((check for check in checks if check.standing == FROM_DATA), checks[0])
         assumed[name] += [worst, *unordered, KNOWN_FEATURES, _KNOWN_TARGETS, _NOT_TUNED]
+        assumed[name] += [EXPANDING_WINDOW] if expands else []
     tested = np.concatenate([np.sort(test) for _, test in windows])
     record = _record(rows, timing, tested, forecasts)
     record._assumptions = {name: tuple(found) for name, found in assumed.items()}

@@ -174,6 +174,14 @@ def test_the_remedy_for_a_centred_kernel_works(rows):
     assert certify(in_a_wrapper(model).fit(kernel, rows[1]), 0.05, IID()).status == "certified"
 
 
+def test_a_category_that_comes_after_the_early_rows_is_explained_and_both_remedies_work():
+    X = np.r_[[0] * 50, [0, 1] * 75][:, None]
+    with pytest.raises(ValueError, match="EarlyFit saw only the first 50 rows"):
+        EarlyFit(OneHotEncoder()).fit_transform(X)
+    for encoder in OneHotEncoder(categories=[[0, 1]]), OneHotEncoder(handle_unknown="ignore"):
+        assert EarlyFit(encoder).fit_transform(X).shape[0] == 200
+
+
 def square(X):
     return X**2
 

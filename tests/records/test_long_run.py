@@ -5,7 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sklearn_stability import Capped, Certificate, CertificateWarning, Pinball, TrackRecord
+from sklearn_stability import (
+    Capped,
+    Certificate,
+    CertificateWarning,
+    Pinball,
+    TrackRecord,
+    make_lagged,
+)
 from sklearn_stability.bounds import long_run_bound
 from sklearn_stability.mixing import IID, MDependent
 
@@ -97,3 +104,14 @@ def test_forecasts_that_are_missing_at_random_are_no_change_in_the_mix(seed):
     frame = pd.concat([FRAME[:150].assign(unique_id=number) for number in range(20)])
     record = TrackRecord(frame.sample(frac=0.7, random_state=seed).sort_values("ds"), horizon=1)
     assert record.certificate("f", 0.05, IID(), y_range=(1, 2)).status == "certified"
+
+
+def test_the_rate_of_a_panel_s_rows_is_refused_and_the_remedy_works():
+    frame = pd.concat([FRAME.assign(unique_id=name) for name in "ab"])
+    rows = make_lagged(frame, 7, target="y", times="ds", ids="unique_id")
+    record = TrackRecord(frame, horizon=1)
+    with pytest.raises(ValueError, match=r"without rows\.rate"):
+        record.certificate("f", 0.05, rows.rate(MDependent(3)), y_range=(1, 2))
+    found = record.certificate("f", 0.05, MDependent(3).windowed(lags=7), y_range=(1, 2))
+    assert found.status == "certified"
+    assert "every forecast lies in the range" in found.claim

@@ -12,8 +12,15 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from sklearn_stability import IID, GapTimeSeriesSplit, TrackRecord, make_lagged, walk_forward
-from sklearn_stability.losses import Capped
+from sklearn_stability import (
+    IID,
+    Capped,
+    GapTimeSeriesSplit,
+    MDependent,
+    TrackRecord,
+    make_lagged,
+    walk_forward,
+)
 
 HOUR = pd.Timedelta("1h")
 
@@ -351,3 +358,22 @@ def test_a_choice_among_forecasts_is_named():
     for count in 2, 3:
         record = TrackRecord.from_arrays(noise(200), dict([*forecasts.items()][:count]), horizon=1)
         assert ("was not picked" in str(record.with_naive().gain("a", "b"))) == (count == 3)
+
+
+def test_an_expanding_window_has_no_long_run_error_and_the_remedy_works():
+    X, y = make_lagged(noise(600), 2)
+
+    def record(**options):
+        return walk_forward(Ridge(), X, y, start=100, horizon=1, **options)
+
+    def certificate(**options):
+        rate, loss = MDependent(152), Capped("absolute_error", 9)
+        return record(**options).certificate("model", 0.05, rate, loss=loss)
+
+    for growing in certificate(refit=50), certificate(refit=50, max_train_size=300):
+        assert growing.status == "indicative"
+        assert "max_train_size" in str(growing)
+    for steady in certificate(refit=50, max_train_size=100), certificate(refit=600):
+        assert steady.status == "certified"
+        assert "whose memory the declared rate covers" in steady.claim
+    assert record(refit=50).with_naive().gain("model", over="naive").status == "certified"

@@ -114,7 +114,15 @@ class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
             The rows to transform.
         """
         check_is_fitted(self)
-        return self.transformer_.transform(X)
+        try:
+            return self.transformer_.transform(X)
+        except ValueError as error:
+            if "unknown categories" not in str(error):
+                raise
+            raise ValueError(
+                f"{error}. EarlyFit saw only the first {self.n_early_rows_:,} rows. List all the "
+                "encoder's categories in advance, or set its handle_unknown."
+            ) from error
 
     @available_if(lambda self: hasattr(self.transformer, "inverse_transform"))  # type: ignore[untyped-decorator]
     def inverse_transform(self, X: Matrix) -> Matrix:

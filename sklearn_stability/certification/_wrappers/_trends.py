@@ -42,12 +42,13 @@ def trend_assumptions(
             return add_to_column(take_rows(X, rows), name, 2 * step)
 
         if is_read is None or is_read(further):
+            where = "" if isinstance(name, str) else " (counted from 0, after any earlier steps)"
             yield Assumption(
                 "trending_feature",
                 FROM_DATA,
-                f"Column {name!r} of the features only {'rises' if last > first else 'falls'} "
-                "from row to row, as a counter, a year or a running total does. Later rows then "
-                "differ from the certified ones.",
+                f"Column {name!r} of the features{where} only "
+                f"{'rises' if last > first else 'falls'} from row to row, as a counter, a year or "
+                "a season that came only once does. Later rows are then unlike these.",
                 "Drop that column, or use its changes instead. If the rows were sorted by it, put "
                 "them in time order. To judge the model as it is, use walk_forward, which needs "
                 "no stationarity.",
