@@ -134,6 +134,8 @@ def _check_grid(mixing: Mixing, clock: Clock) -> None:
             "index has a freq, remove it with X.index.freq = None, and fit again. Holidays then "
             "count as missing rows."
         )
+    if period > 1 and spacing and clock.has_holes and not steps_of_open_week(clock):
+        _check_closed_times(period, clock)
     if clock.has_holes and _spell_dates(clock.times):
         raise CertificateError(
             f"The rows' times, such as {clock.times[0]}, seem to be dates written as numbers. "
@@ -141,6 +143,34 @@ def _check_grid(mixing: Mixing, clock: Clock) -> None:
             "in the period. Convert them to timestamps, for example with "
             "pandas.to_datetime(times.astype(str), format='%Y%m%d')."
         )
+
+
+def _check_closed_times(period: int, clock: Clock) -> None:
+    """Refuse a period on a grid that counts closed times, since the user may not count them."""
+    spans = spans_of(1, clock)
+    per_day = 0.0 if spans is None else DAY / float(np.median(spans))
+    if not (per_day >= 1 and per_day.is_integer()):
+        return
+    day = int(per_day)
+    if _has_closed_slots(clock.steps, day) or (
+        day % period and _has_closed_slots(clock.steps, 7 * day)
+    ):
+        raise CertificateError(
+            "Some times of the day or week never have a row, and the others do not fill the same "
+            f"hours from Monday to Friday. So it is unclear what a period of {period:,} steps "
+            "counts. If the times were converted to UTC, convert them back to their zone. "
+            "Otherwise drop the time index, and number the open times, skipping a number for each "
+            "missing row. Pass these numbers as groups to CertifiedRegressor or "
+            "CertifiedClassifier, and declare the rate and its period in open steps."
+        )
+
+
+def _has_closed_slots(steps: IntArray, length: int) -> bool:
+    """Whether far more places of a cycle never have a row than random holes would explain."""
+    n_open, n_cycles = len(np.unique(steps % length)), (int(np.ptp(steps)) + 1) / length
+    share_missing = max(1 - len(steps) / (n_open * n_cycles), 0.0)
+    by_chance = length * share_missing ** int(n_cycles)
+    return n_cycles >= 2 and length - n_open > 20 * by_chance
 
 
 def _spell_dates(times: Times) -> bool:

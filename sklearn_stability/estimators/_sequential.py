@@ -146,6 +146,11 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _predict(self, X: Matrix) -> NDArray[Any]:
         check_is_fitted(self)
+        if get_tags(self).input_tags.pairwise and np.shape(X)[1:] != (self.evidence_.n_rows,):
+            raise ValueError(
+                f"X must have one column for each of the {self.evidence_.n_rows:,} rows of the "
+                f"fit, since the kernel is precomputed, but it has the shape {np.shape(X)}."
+            )
         # Each model gets its own copy, since a step may write into its input.
         folds = range(len(self.estimators_))
         return self._combine([self._predict_fold(fold, _own_copy(X)) for fold in folds])

@@ -71,5 +71,8 @@ def opening_steps(local_times: Times) -> IntArray | None:
         return None
     if np.busday_count(days[0], days[-1], weekmask="Sun") < 1:
         return None
+    # Local hours in UTC move with summer time, so that no day has both the first and the last.
+    if not np.isin(days[slots == 0], days[slots == len(hours) - 1]).any():
+        return None
     steps: IntArray = np.busday_count(days[0], days) * len(hours) + slots - slots[0]
     return steps if np.all(np.diff(steps) > 0) and len(steps) > 0.8 * steps[-1] else None

@@ -45,16 +45,18 @@ class Clock:
             return cls(None, np.arange(n_rows, dtype=np.int64))
         check_time_order(values)
         local = as_times(source, "times", local=True)
+        # The times from make_lagged are in UTC, while the index keeps its zone.
+        if times is not None and values.dtype.kind == "M":
+            for level in (level for item in containers for level in index_levels(item)):
+                is_zoned = getattr(level, "tz", None) is not None
+                if is_zoned and np.array_equal(as_times(level, "the index"), values):
+                    local = as_times(level, "the index", local=True)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # its doubts are about building lags
             ids = ids_of_rows(n_rows, times, *containers)
         clock = cls._of_times(values, local, source, ids)
-        offsets = [local - values] if values.dtype.kind == "M" else []
-        if times is not None:  # those from make_lagged are in UTC, while the index keeps its zone
-            levels = [level for item in containers for level in index_levels(item)]
-            zoned = [level for level in levels if getattr(level, "tz", None) is not None]
-            offsets += [np.asarray(at.tz_localize(None) - at.tz_convert(None)) for at in zoned]
-        return replace(clock, changes_offset=any(np.any(item != item[:1]) for item in offsets))
+        offsets = local - values if values.dtype.kind == "M" else values[:0]
+        return replace(clock, changes_offset=bool(np.any(offsets != offsets[:1])))
 
     @classmethod
     def _of_times(cls, values: Times, local: Times, source: Any, ids: IntArray | None) -> "Clock":

@@ -280,3 +280,52 @@ def test_a_level_that_is_passed_over_is_named_and_both_remedies_work():
         warnings.simplefilter("error")
         assert make_lagged(series.droplevel("site"), 1).rate(IID()).n_series == 2
         assert make_lagged(joined, 1, step="rows").rate(IID()).n_series == 4
+
+
+LUNCH_BREAK = OFFICE_HOURS[OFFICE_HOURS.hour != 12]
+NEW_YORK = pd.date_range("2020-01-06", periods=168 * 60, freq="h")
+NEW_YORK = NEW_YORK[(NEW_YORK.day_of_week < 5) & NEW_YORK.hour.isin(range(9, 16))]
+NEW_YORK = NEW_YORK.tz_localize("America/New_York")
+
+
+@pytest.mark.parametrize(
+    ("open_times", "period", "share_missing"),
+    [
+        (OFFICE_HOURS, 10, 0.3),
+        (OFFICE_HOURS, 50, 0.3),
+        (LUNCH_BREAK, 9, 0),
+        (HOURS[HOURS.hour.isin(range(8, 15))], 7, 0.1),
+        (HOURS[HOURS.day_of_week < 6], 144, 0),
+        (DAYS[DAYS.day_of_week < 6], 6, 0.1),
+    ],
+)
+def test_a_period_over_unknown_closed_times_is_refused_and_the_remedy_works(
+    open_times, period, share_missing
+):
+    kept = np.flatnonzero(np.random.default_rng(0).random(len(open_times)) >= share_missing)
+    X, y = rows_at(open_times[kept])
+    with pytest.raises(CertificateError, match="never have a row"):
+        certify(wrapper().fit(X, y), 0.05, IID().periodic(period))
+    assert certify(wrapper().fit(X, y), 0.05, IID()).status == "certified"
+    followed = certify(wrapper().fit(X.to_numpy(), y, groups=kept), 0.05, IID().periodic(period))
+    assert (followed.status, followed.parameters["period"]) == ("certified", period)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_random_holes_and_a_closed_day_leave_a_short_period_alone(seed):
+    minutes = pd.date_range("2020", periods=3 * 1440, freq="min")
+    holed = minutes[np.random.default_rng(seed).random(len(minutes)) > 0.05 * (seed + 1)]
+    for index, period in (holed, 60), (HOURS[HOURS.day_of_week != seed], 24):
+        assert certify(wrapper().fit(*rows_at(index)), 0.05, IID().periodic(period)).value < 1
+
+
+def test_opening_hours_follow_the_zone_of_the_index_and_are_refused_without_it():
+    X, y = rows_at(NEW_YORK)
+    rate, utc = IID().periodic("7D"), NEW_YORK.tz_convert("UTC")
+    plain, grouped = (
+        certify(wrapper().fit(X, y, groups=g), 0.05, rate) for g in (None, utc.values)
+    )
+    assert plain.parameters["period"] == 35
+    assert grouped == plain
+    with pytest.raises(CertificateError, match="convert them back to their zone"):
+        certify(wrapper().fit(X.set_axis(utc), y), 0.05, rate)

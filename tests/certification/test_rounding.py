@@ -5,12 +5,14 @@ import itertools
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.decomposition import PCA, FastICA, TruncatedSVD
+from sklearn.decomposition import PCA, FastICA, SparseCoder, TruncatedSVD
 from sklearn.frozen import FrozenEstimator
+from sklearn.kernel_approximation import RBFSampler
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.random_projection import GaussianRandomProjection
 
 from sklearn_stability import IID, CertifiedKernelRidge, CertifiedRegressor, EarlyFit, certify
 
@@ -81,3 +83,29 @@ def test_ordinary_rounding_raises_no_alarm(dtype):
     features = (np.random.default_rng(0).normal(size=(500, 6)) + 100).astype(dtype)
     model = make_pipeline(EarlyFit(make_pipeline(StandardScaler(), PCA(whiten=True))), ridge())
     assert certify(model.fit(features, X[:500, 0] / 2), 0.05, IID()).status == "certified"
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        RBFSampler(random_state=0),
+        FunctionTransformer(np.square),
+        GaussianRandomProjection(2, random_state=0),
+        SparseCoder(np.eye(4), transform_algorithm="threshold"),
+    ],
+)
+def test_a_step_that_learns_nothing_is_still_not_taken_to_round_alike(step):
+    certificate = certify(make_pipeline(step, ridge()).fit(X, X[:, 0] / 2), 0.05, IID())
+    assert certificate.status == "certified"
+    assert "alone as in a batch, and in any numeric type" in certificate.claim
+
+
+def test_a_function_that_truncates_integers_is_indicative_and_the_remedy_works():
+    def as_floats(X):
+        return np.reciprocal(np.asarray(X, dtype=float))
+
+    for function, status in (np.reciprocal, "indicative"), (as_floats, "certified"):
+        model = make_pipeline(FunctionTransformer(function), ridge()).fit(X + 1, X[:, 0] / 2)
+        as_float, as_integer = (model.predict(np.full((1, 4), two)) for two in (2.0, 2))
+        assert (as_float == as_integer) == (status == "certified")
+        assert certify(model, 0.05, IID()).status == status

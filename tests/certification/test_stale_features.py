@@ -174,6 +174,15 @@ def test_the_remedy_for_a_centred_kernel_works(rows):
     assert certify(in_a_wrapper(model).fit(kernel, rows[1]), 0.05, IID()).status == "certified"
 
 
+def test_a_wrapper_refuses_a_precomputed_kernel_of_another_width(rows):
+    kernel = rbf_kernel(rows[0])
+    model = in_a_wrapper(CertifiedKernelRidge(kernel="precomputed"))
+    model.fit(kernel[:200, :200], rows[1][:200])
+    assert model.predict(kernel[200:, :200]).shape == (len(kernel) - 200,)
+    with pytest.raises(ValueError, match="one column for each of the 200 rows"):
+        model.predict(kernel)
+
+
 def test_a_category_that_comes_after_the_early_rows_is_explained_and_both_remedies_work():
     X = np.r_[[0] * 50, [0, 1] * 75][:, None]
     with pytest.raises(ValueError, match="EarlyFit saw only the first 50 rows"):

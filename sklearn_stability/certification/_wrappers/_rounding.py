@@ -1,4 +1,4 @@
-"""Find steps whose output is rounding error, which differs between a batch and a single row."""
+"""Find steps whose arithmetic differs between a batch and a single row."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -18,8 +18,9 @@ _REMEDY = (
 _SAME_ALONE = Assumption(
     "rounding",
     DECLARED,
-    "No step magnifies rounding errors, which differ between a batch and a single row.",
-    proviso="a row gets the same prediction alone as in a batch",
+    "No step magnifies rounding errors, or treats whole numbers otherwise when they come as "
+    "integers. Both can differ between a batch and a single row.",
+    proviso="a row gets the same prediction alone as in a batch, and in any numeric type",
 )
 
 
@@ -43,6 +44,22 @@ def single_row_assumptions(step: Any, X: Matrix) -> Iterator[Assumption]:
             "one of its outputs is only rounding error."
         )
         yield Assumption("single_rows", FROM_DATA, statement, f"Make it act on each row. {_REMEDY}")
+
+
+def integer_assumptions(step: Any) -> Iterator[Assumption]:
+    """Yield an assumption if a step's NumPy function gives integers other results than floats."""
+    function, whole = getattr(step, "func", None), np.arange(1, 6)
+    if not (isinstance(function, np.ufunc) and function.nin == 1 and "d->d" in function.types):
+        return
+    with np.errstate(all="ignore"):
+        if not np.array_equal(function(whole), function(whole.astype(float)), equal_nan=True):
+            yield Assumption(
+                "integers",
+                FROM_DATA,
+                f"{name_of(function)} gives integers other results than floats, and a row of whole "
+                "numbers may come as either.",
+                "Write a function that converts X to float first.",
+            )
 
 
 def _has_null_component(state: dict[str, Any]) -> bool:

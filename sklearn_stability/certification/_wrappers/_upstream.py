@@ -17,6 +17,7 @@ from sklearn.preprocessing import (
     PolynomialFeatures,
     StandardScaler,
 )
+from sklearn.random_projection import GaussianRandomProjection, SparseRandomProjection
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -28,7 +29,10 @@ from sklearn_stability.certification._wrappers._contents import (
     list_contents,
 )
 from sklearn_stability.certification._wrappers._early_fit import EarlyFit
-from sklearn_stability.certification._wrappers._rounding import rounding_assumption
+from sklearn_stability.certification._wrappers._rounding import (
+    integer_assumptions,
+    rounding_assumption,
+)
 from sklearn_stability.certification._wrappers._row_probe import (
     acts_on_each_row,
     cycle_read_by_step,
@@ -47,6 +51,10 @@ _TARGET_REMEDY = (
     "Or fit it on earlier rows and pass func=scaler.transform and "
     "inverse_func=scaler.inverse_transform, or wrap the whole model in CertifiedRegressor."
 )
+_READ_ONLY_THE_SHAPE = (
+    *(PolynomialFeatures, PolynomialCountSketch, SkewedChi2Sampler, SparseCoder),
+    *(GaussianRandomProjection, SparseRandomProjection),
+)
 _FROZEN_PROVISO = "the frozen steps were fitted on other data, independent of these rows"
 
 
@@ -62,6 +70,8 @@ def with_steps(
         assumptions.append(SHARED_INPUT)
     for name, step in single:
         assumptions += _judge(name, step, on_target)
+        if not on_target:
+            assumptions += [rounding_assumption(step), *integer_assumptions(step)]
         if type(step) is EarlyFit:
             if step.n_samples_seen_ != n_rows:
                 raise CertificateError(
@@ -106,8 +116,6 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
             "coefficient at lag b + 1."
         )
         found.append(Assumption(key, DECLARED, statement, proviso=_FROZEN_PROVISO))
-    if (is_early or contents.has_frozen_part or holds_fitted) and not on_target:
-        found.append(rounding_assumption(step))
     if contents.batch_dependent:
         statement = (
             f"{subject} holds {contents.batch_dependent[0]}, whose output for a row can change "
@@ -120,7 +128,7 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
         found.append(Assumption(key, FROM_DATA, statement, remedy))
     elif contents.custom_code:
         found.append(_judge_custom_code(key, subject, step, ", ".join(contents.custom_code)))
-    statement = f"{subject} learns nothing from the data, and acts on each row alone."
+    statement = f"{subject} learns nothing from the data."
     if type(step) in (OneHotEncoder, OrdinalEncoder, SparseCoder):
         return [Assumption(key, DECLARED, f"{statement} Its table was fixed in advance.")]
     return found or [Assumption(key, ENFORCED, statement)]
@@ -169,8 +177,8 @@ def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumpti
 
 def _is_stateless(step: Any) -> bool:
     kind = type(step)
-    if kind in (PolynomialFeatures, PolynomialCountSketch, SkewedChi2Sampler):
-        return True  # their fit reads only the number of features
+    if kind in _READ_ONLY_THE_SHAPE:
+        return True
     if kind is RBFSampler:
         return bool(step.gamma != "scale")
     if kind is StandardScaler:
