@@ -51,7 +51,7 @@ class TargetRange:
                 f"y has {outside} of {y.size} values outside y_range=({low!r}, {high!r}); the "
                 f"most extreme is {extreme!r}. Widen y_range to what is really possible, or clip "
                 "y to it if the clipped value is what you want to forecast. Rows of weight 0 "
-                "must lie in the range too."
+                "are certified too, so drop any whose target is only a placeholder."
             )
         return replace(target, rounding=rounding)
 

@@ -46,6 +46,7 @@ from sklearn_stability.certification._wrappers._row_order import (
     RowOrder,
     clock_assumptions,
     order_assumptions,
+    pairing_assumptions,
 )
 from sklearn_stability.certification._wrappers._side_channels import is_weight, side_channels
 from sklearn_stability.certification._wrappers._unwrap import Unwrapped, unwrap

@@ -19,8 +19,17 @@ from sklearn_stability.timeseries import Clock
 _MISSING_ROWS = Assumption(
     "missing_rows",
     DECLARED,
-    "Which rows are missing, or were dropped for a missing value, does not depend on the values.",
-    proviso="no row is a copy, and which rows are missing does not depend on the values",
+    "Which rows are missing, or were dropped for a missing value, does not depend on the values. "
+    "Nor does their order, even among rows of one time.",
+    proviso="no row is a copy or was sorted by its values, and which rows are missing does not "
+    "depend on the values",
+)
+_REAL_TARGETS = Assumption(
+    "real_targets",
+    DECLARED,
+    "Every target was observed for its own row. None was masked, filled in or interpolated, even "
+    "in a row of weight 0.",
+    proviso="every target was observed for its own row (not masked or filled in, even at weight 0)",
 )
 _FORECASTS_MADE = Assumption(
     "missing_rows",
@@ -122,6 +131,7 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
             "or at related data from their time or later",
         ),
         _MISSING_ROWS,
+        _REAL_TARGETS,
         KNOWN_FEATURES,
     )
 

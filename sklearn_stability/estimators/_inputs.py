@@ -116,7 +116,9 @@ def _validate_y(estimator: Any, y: Any, n_rows: int, multi_output: bool) -> NDAr
 
 def _check_unmasked(values: Any, name: str) -> None:
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
-        raise ValueError(f"{name} has masked entries. Fill them in, or drop their rows.")
+        # A filled-in target would be certified as if it had been observed.
+        way_out = "Drop their rows" if name == "y" else "Fill them in, or drop their rows"
+        raise ValueError(f"{name} has masked entries. {way_out}.")
 
 
 def _check_values(values: Any, name: str) -> None:

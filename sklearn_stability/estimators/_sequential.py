@@ -40,6 +40,7 @@ from sklearn_stability.certification import (
     list_contents,
     longest_overlap,
     order_assumptions,
+    pairing_assumptions,
     recheck,
     rounding_assumption,
     side_channels,
@@ -121,6 +122,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
             # Of scikit-learn's own parts, none reads the index.
             cycle = later.cycle() if contents.custom_code or date_columns(X) else ""
         order = clock_assumptions(times) if times is not None else order_assumptions(X, given_y)
+        order += pairing_assumptions(X, given_y, groups)
         record = {
             "total_rows": len(y),
             "has_dropped_rows": skips_row_numbers(X, given_y),

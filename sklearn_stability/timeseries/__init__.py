@@ -18,6 +18,7 @@ from sklearn_stability.timeseries._lagged_rows import (
 )
 from sklearn_stability.timeseries._later import date_columns, has_dates, postponed
 from sklearn_stability.timeseries._order import find_clock, ordered_times, warn_if_shuffled
+from sklearn_stability.timeseries._pairing import doubt_about_pairing
 from sklearn_stability.timeseries._rates import (
     check_same_phases,
     count_steps,

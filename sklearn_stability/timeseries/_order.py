@@ -51,7 +51,8 @@ def find_clock(
     for index in indexes[1:]:
         if not index.equals(indexes[0]):
             other = as_times(index, "the index of y")
-            _compare_targets(first, other, same_kind=index.dtype == indexes[0].dtype)
+            zones = {str(getattr(at, "tz", at.dtype)) for at in (index, indexes[0])}
+            _compare_targets(first, other, same_kind=len(zones) == 1)
     return indexes[0], first
 
 

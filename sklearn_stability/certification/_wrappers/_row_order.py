@@ -1,6 +1,6 @@
 """The assumptions about time order, which depend on whether the rows came with times."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from sklearn_stability.timeseries import (
     Times,
     doubt_about_columns,
     doubt_about_index,
+    doubt_about_pairing,
     find_clock,
     is_pandas,
     lags_follow_rows,
@@ -67,6 +68,17 @@ def order_assumptions(X: Matrix, y: Any) -> tuple[Assumption, ...]:
     return (Assumption("time_order", FROM_DATA, sign, remedy),)
 
 
+def pairing_assumptions(X: Matrix, y: Any, groups: Any = None) -> tuple[Assumption, ...]:
+    """Return an assumption if the labels show that X, y and groups are in different orders."""
+    if not (doubt := doubt_about_pairing(X, y, groups)):
+        return ()
+    remedy = (
+        "Rows are paired by position. Align them, for example with y.loc[X.index], and leave out "
+        "groups if the rows were sorted after it was made."
+    )
+    return (Assumption("pairing", FROM_DATA, doubt, remedy),)
+
+
 @stored
 @dataclass(frozen=True, eq=False)
 class RowOrder:
@@ -87,6 +99,11 @@ class RowOrder:
         """Read the indexes of X and y, without an error or a warning."""
         if not (is_pandas(X) or is_pandas(y)):
             return cls()
+        order = cls._of_indexes(X, y)
+        return replace(order, assumptions=(*order.assumptions, *pairing_assumptions(X, y)))
+
+    @classmethod
+    def _of_indexes(cls, X: Matrix, y: Any) -> "RowOrder":
         try:
             times = ordered_times(X, y)
         except ValueError as error:

@@ -39,7 +39,7 @@ def side_channels(
         elif (
             is_weight(name)
             and row_count(value) == n_rows
-            and np.ptp(np.asarray(value, dtype=float)) > 0
+            and np.ptp(np.asarray(value, dtype=float)) != 0  # true of NaN too
         ):
             yield Assumption(
                 f"fit_parameter:{name}",

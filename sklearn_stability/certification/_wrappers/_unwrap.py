@@ -105,7 +105,10 @@ def unwrap(estimator: Any, loss: str | Loss | None = None) -> Unwrapped:
 def _check_fitted(layer: Layer) -> None:
     if layer.kind in ("target", "search"):
         check_is_fitted(layer.estimator)
-    if layer.kind == "search" and not hasattr(layer.estimator, "best_estimator_"):
+    # An earlier fit may have left its best model behind.
+    if layer.kind == "search" and not (
+        hasattr(layer.estimator, "best_estimator_") and getattr(layer.estimator, "refit", True)
+    ):
         raise CertificateError(
             "The search was not refitted, so it holds no model to certify. Set refit=True, or "
             "with several metrics, set refit to the name of one."
