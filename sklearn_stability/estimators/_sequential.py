@@ -73,6 +73,11 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
     def _read_features(self, X: Matrix) -> Matrix:
         """Leave X as it is for the wrapped estimator, but make it indexable by rows."""
         (X,) = indexable(X)
+        if get_tags(self).input_tags.pairwise and np.shape(X) != (count_rows(X),) * 2:
+            raise ValueError(
+                "X must be a square matrix, since the kernel is precomputed, but it has the shape "
+                f"{np.shape(X)}."
+            )
         self.__dict__.pop("n_features_in_", None)
         return validate_data(self, X, skip_check_array=True)
 

@@ -22,6 +22,7 @@ from sklearn.preprocessing import (
     FunctionTransformer,
     KernelCenterer,
     MaxAbsScaler,
+    Normalizer,
     OneHotEncoder,
     PowerTransformer,
     StandardScaler,
@@ -181,6 +182,23 @@ def test_a_wrapper_refuses_a_precomputed_kernel_of_another_width(rows):
     assert model.predict(kernel[200:, :200]).shape == (len(kernel) - 200,)
     with pytest.raises(ValueError, match="one column for each of the 200 rows"):
         model.predict(kernel)
+    with pytest.raises(ValueError, match="must be a square matrix"):
+        model.fit(kernel[:, :200], rows[1])
+
+
+@pytest.mark.parametrize("is_wrapped", [False, True])
+@pytest.mark.parametrize(
+    ("step", "status"),
+    [
+        (Normalizer("max"), "indicative"),
+        (FunctionTransformer(np.square), "certified"),
+        ("passthrough", "certified"),
+    ],
+)
+def test_a_step_before_a_precomputed_kernel_must_act_on_each_entry(rows, is_wrapped, step, status):
+    last = CertifiedKernelRidge(kernel="precomputed", y_range=(0, 1))
+    model = make_pipeline(step, in_a_wrapper(last) if is_wrapped else last)
+    assert certify(model.fit(rbf_kernel(rows[0]), rows[1]), 0.05, IID()).status == status
 
 
 def test_a_category_that_comes_after_the_early_rows_is_explained_and_both_remedies_work():

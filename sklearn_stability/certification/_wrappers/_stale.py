@@ -6,6 +6,8 @@ from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import get_tags
 
 from sklearn_stability._utils import last_fit_failed
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
@@ -61,8 +63,24 @@ def stale_features(pipelines: Sequence[Any], core: Any) -> Iterator[Assumption]:
     if refitted:
         yield _FAILED_FIT if any(map(last_fit_failed, [*parts, core])) else _NO_FAILED_FIT
     yield from join_assumptions([step for _, step in outer], core)
+    if get_tags(core).input_tags.pairwise:
+        yield from _steps_on_a_kernel(outer)
     is_cached = any(
         isinstance(part, Pipeline) and part.memory is not None for part in (*pipelines, *parts)
     )
     if is_cached and list_contents([step for _, step in outer]).custom_code:
         yield _FRESH_CACHE
+
+
+def _steps_on_a_kernel(steps: list[tuple[str, Any]]) -> Iterator[Assumption]:
+    for name, step in all_steps(steps):
+        on_entries = type(step) is FunctionTransformer and not list_contents(step).custom_code
+        if not (on_entries or type(step) is Pipeline):
+            yield Assumption(
+                "kernel_step",
+                FROM_DATA,
+                f"The step {name!r} comes before a precomputed kernel, and may mix the entries of "
+                "a row. A row of the fit holds its own diagonal entry, and a new row does not.",
+                "Leave the step out, and pass the model the plain kernel matrix.",
+            )
+            return
