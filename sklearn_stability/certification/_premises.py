@@ -27,9 +27,10 @@ _MISSING_ROWS = Assumption(
 _REAL_TARGETS = Assumption(
     "real_targets",
     DECLARED,
-    "Every target was observed for its own row. None was masked, filled in or interpolated, even "
-    "in a row of weight 0.",
-    proviso="every target was observed for its own row (not masked or filled in, even at weight 0)",
+    "The targets are in the same order as the rows, and every one was observed. None was masked, "
+    "filled in or interpolated, even in a row of weight 0.",
+    proviso="the targets were given in the same order as the rows, and all were observed (not "
+    "masked or filled in, even at weight 0)",
 )
 _FORECASTS_MADE = Assumption(
     "missing_rows",

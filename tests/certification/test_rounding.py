@@ -8,13 +8,22 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA, FastICA, SparseCoder, TruncatedSVD
 from sklearn.frozen import FrozenEstimator
 from sklearn.kernel_approximation import RBFSampler
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, minmax_scale
 from sklearn.random_projection import GaussianRandomProjection
 
-from sklearn_stability import IID, CertifiedKernelRidge, CertifiedRegressor, EarlyFit, certify
+from sklearn_stability import (
+    IID,
+    CertificateError,
+    CertifiedKernelRidge,
+    CertifiedRegressor,
+    CertifiedSVR,
+    EarlyFit,
+    certify,
+)
 
 LEVELS = np.array(list(itertools.product(range(3), repeat=3)), dtype=float)
 #: Every possible row. The last feature is the sum of the others.
@@ -109,3 +118,14 @@ def test_a_function_that_truncates_integers_is_indicative_and_the_remedy_works()
         as_float, as_integer = (model.predict(np.full((1, 4), two)) for two in (2.0, 2))
         assert (as_float == as_integer) == (status == "certified")
         assert certify(model, 0.05, IID()).status == status
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_kernel_that_scales_by_its_batch_is_refused_even_on_few_distinct_values(seed):
+    def kernel(A, B):
+        return rbf_kernel(minmax_scale(A), minmax_scale(B))
+
+    switches = np.random.default_rng(seed).integers(2, size=(300, 2)).astype(float)
+    model = CertifiedSVR(kernel=kernel, kappa=1, y_range=(0, 1))
+    with pytest.raises(CertificateError, match="changes with the other rows"):
+        certify(model.fit(switches, switches[:, 0]), 0.05, IID())

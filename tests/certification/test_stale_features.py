@@ -209,6 +209,22 @@ def test_a_category_that_comes_after_the_early_rows_is_explained_and_both_remedi
         assert EarlyFit(encoder).fit_transform(X).shape[0] == 200
 
 
+class ClipsInTheFit(FunctionTransformer):
+    def fit_transform(self, X, y=None):
+        return self.fit(X).transform(np.minimum(X, 1))
+
+
+def test_a_step_with_its_own_fit_transform_is_indicative_and_the_remedy_works():
+    X = np.random.default_rng(0).uniform(0, 3, size=(2000, 1))
+    y, found = np.minimum(X[:, 0], 1), {}
+    for step in ClipsInTheFit(), EarlyFit(ClipsInTheFit()):
+        model = make_pipeline(step, ridge()).fit(X[:1000], y[:1000])
+        certificate = certify(model, 0.05, IID(), loss="absolute_error")
+        later_error = np.abs(model.predict(X[1000:]) - y[1000:]).mean()
+        found[certificate.status] = later_error <= certificate.value
+    assert found == {"indicative": False, "certified": True}
+
+
 def square(X):
     return X**2
 

@@ -184,8 +184,13 @@ class KernelFit:
     def _ignores_other_rows(self) -> bool:
         rows = spread_rows(len(self.coef), 32)
         together, apart = self.gram.block(rows, rows), self.gram.block(rows[-1::-4], rows[::3])
-        tolerance = 1e-9 * np.abs(together).max()
-        return bool(np.all(np.abs(together[-1::-4, ::3] - apart) <= tolerance))
+        size = np.abs(together).max()
+        if not np.all(np.abs(together[-1::-4, ::3] - apart) <= 1e-9 * size):
+            return False
+        # A few rows often keep the extremes of a column. A single row rounds differently, though.
+        places = spread_rows(len(rows), 4)
+        alone = np.vstack([self.gram.block(rows[[place]], rows) for place in places])
+        return bool(np.all(np.abs(together[places] - alone) <= 1e-4 * size))
 
     @cached_property
     def _rounding(self) -> tuple[float, FloatArray, float]:
@@ -268,10 +273,11 @@ class KernelFit:
         return Assumption(
             "kernel",
             DECLARED,
-            "The kernel is positive semi-definite, and was fixed before the rows were seen. A "
-            "sample of its matrix was checked.",
-            proviso="the unverified kernel is positive semi-definite, was fixed before these "
-            "rows were seen and refers to nothing that has changed since the fit",
+            "The kernel is positive semi-definite, depends on its two rows alone, and was fixed "
+            "before the rows were seen. A sample of its matrix was checked.",
+            proviso="the unverified kernel is positive semi-definite, depends on its two rows "
+            "alone, was fixed before these rows were seen and refers to nothing that has changed "
+            "since the fit",
         )
 
     def _gamma_assumption(self) -> tuple[Assumption, ...]:

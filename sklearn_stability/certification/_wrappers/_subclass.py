@@ -22,3 +22,9 @@ def subclass_assumptions(estimator: Any) -> tuple[Assumption, ...]:
         return ()
     clause = f"unverified class {name} fits and predicts as its parent does"
     return (Assumption(f"subclass:{name}", DECLARED, f"The {clause}.", proviso=f"the {clause}"),)
+
+
+def has_own_fit_transform(step: Any) -> bool:
+    """Whether a pipeline's fit runs custom code that its predictions do not."""
+    owners = [owner for owner in type(step).__mro__ if "fit_transform" in vars(owner)]
+    return "fit_transform" in vars(step) or not all(map(is_library_code, owners))

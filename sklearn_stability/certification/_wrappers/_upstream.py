@@ -38,6 +38,7 @@ from sklearn_stability.certification._wrappers._row_probe import (
     cycle_read_by_step,
 )
 from sklearn_stability.certification._wrappers._steps import NOT_FITTED, learned, single_steps
+from sklearn_stability.certification._wrappers._subclass import has_own_fit_transform
 from sklearn_stability.exceptions import CertificateError
 
 _STEP_REMEDY = (
@@ -105,6 +106,13 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
         if isinstance(step, KernelCenterer):  # the first rows of a kernel matrix are not square
             remedy = "Leave it out, or wrap the whole pipeline in CertifiedRegressor."
         return [Assumption(key, FROM_DATA, f"{subject} was fitted on the certified rows.", remedy)]
+    if has_own_fit_transform(step) and not on_target:
+        statement = (
+            f"{subject} has its own fit_transform, so the model may have been certified on other "
+            "features than it gets when it predicts."
+        )
+        remedy = f"Write EarlyFit({type(step).__name__}(...)) in its place, or remove that method."
+        return [Assumption(key, FROM_DATA, statement, remedy)]
     contents = list_contents(clone(step.transformer) if is_early else step)
     contents.add_choices(step)
     found = [_judge_early_fit(key, subject, step)] if is_early else []
@@ -168,8 +176,8 @@ def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumpti
         key,
         DECLARED,
         f"{subject} acts on each row alone, and holds nothing learned from {source}. {tried}",
-        proviso=f"the step {key.partition(':')[2]!r} acts on each row alone, holds nothing "
-        f"learned from {source}, does not overwrite its input, "
+        proviso=f"the step {key.partition(':')[2]!r} acts on each row alone and the same way in "
+        f"the fit as later, holds nothing learned from {source}, does not overwrite its input, "
         "reads nothing from the date or row number but its place in a declared period, "
         f"and refers to nothing that has changed since the fit (its code, {code}, is unverified)",
     )
