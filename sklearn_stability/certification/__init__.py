@@ -48,7 +48,12 @@ from sklearn_stability.certification._wrappers._row_order import (
     order_assumptions,
     pairing_assumptions,
 )
-from sklearn_stability.certification._wrappers._side_channels import is_weight, side_channels
+from sklearn_stability.certification._wrappers._schema import schema_assumptions
+from sklearn_stability.certification._wrappers._side_channels import (
+    cut_assumptions,
+    is_weight,
+    side_channels,
+)
 from sklearn_stability.certification._wrappers._unwrap import Unwrapped, unwrap
 
 __all__ = [

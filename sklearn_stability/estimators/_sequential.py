@@ -36,6 +36,7 @@ from sklearn_stability.certification import (
     SequentialEvidence,
     SequentialRegressorEvidence,
     clock_assumptions,
+    cut_assumptions,
     final_step,
     list_contents,
     longest_overlap,
@@ -43,6 +44,7 @@ from sklearn_stability.certification import (
     pairing_assumptions,
     recheck,
     rounding_assumption,
+    schema_assumptions,
     side_channels,
 )
 from sklearn_stability.estimators._fold_fit import features_for, fit_fold, with_clock
@@ -121,6 +123,9 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         )
         channels, cycle = list(side_channels(template, contents, cv, params, len(y))), ""
         channels.append(rounding_assumption(self.estimators_))
+        channels += schema_assumptions(self.estimators_, bool(contents.custom_code))
+        clock = None if times is None else _quiet_clock(len(y), groups, X, given_y)
+        channels += cut_assumptions(cv, clock)
         if checked.assumption.standing != FROM_DATA:  # otherwise any change could be to blame
             later = LaterRows(self._predict_fold, X, tests, raw)
             channels += later.trends()
@@ -131,7 +136,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
         record = {
             "total_rows": len(y),
             "has_dropped_rows": skips_row_numbers(X, given_y),
-            "times": None if times is None else _quiet_clock(len(y), groups, X, given_y),
+            "times": clock,
             "cycle": cycle,
             "overlap": longest_overlap(X, y),
             "test_rows": self.oof_indices_,

@@ -31,6 +31,7 @@ from sklearn_stability.certification import (
     RowOrder,
     Search,
     clock_assumptions,
+    pairing_assumptions,
 )
 from sklearn_stability.estimators import (
     CertifiedKernelRidge,
@@ -308,7 +309,8 @@ def _give_clock(
     if groups is not None:
         try:
             clock = Clock.read(count_rows(X), groups, X, y)
-            order = RowOrder(clock, assumptions=clock_assumptions(clock.times))
+            assumed = *clock_assumptions(clock.times), *pairing_assumptions(X, y, groups)
+            order = RowOrder(clock, assumptions=assumed)
         except ValueError as error:
             if is_strict:
                 raise

@@ -84,6 +84,12 @@ def count_steps(duration: str, name: str, clock: Clock | None) -> int:
             "pipeline. A search does not hand groups on to its model."
         )
     if clock.ids is not None:
+        if name == "window" and _is_staggered(clock):
+            raise ValueError(
+                f"window={duration!r} is a duration, but the series are recorded at different "
+                f"offsets, so their common step of {clock.step} is shorter than their own. Round "
+                "the times to their own step, or give window as a number of rows."
+            )
         n_steps = count_steps(duration, name, clock.instants())
         return n_steps * clock.n_series if name == "window" else n_steps
     if clock.step is None or len(clock.times) < 2:
@@ -106,6 +112,11 @@ def count_steps(duration: str, name: str, clock: Clock | None) -> int:
         f"{name}={duration!r} is not a whole number of the rows' steps of {clock.step}. Give "
         f"{name} as a number of steps, such as 12 for a year of monthly rows."
     )
+
+
+def _is_staggered(clock: Clock) -> bool:
+    """Whether no series of a panel ever has rows at two consecutive steps of its grid."""
+    return clock.step is not None and not np.isin(clock.steps + clock.n_series, clock.steps).any()
 
 
 def _step_lengths(ticks: IntArray, steps: IntArray, tick: int) -> tuple[int, int]:

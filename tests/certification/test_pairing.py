@@ -12,6 +12,7 @@ from sklearn_stability import (
     IID,
     CertificateError,
     CertifiedKernelRidge,
+    CertifiedKernelRidgeCV,
     CertifiedRegressor,
     EarlyFit,
     certify,
@@ -94,3 +95,9 @@ def test_a_search_that_no_longer_refits_is_refused():
     search.set_params(refit=False).fit(SALES[:, 1:], SALES[:, 0])
     with pytest.raises(CertificateError, match="was not refitted"):
         certify(search, 0.05, IID())
+
+
+def test_groups_do_not_hide_a_mismatch_from_a_search_for_lambda():
+    model = CertifiedKernelRidgeCV([0.1, 1], kernel="rbf", y_range=(0, 1))
+    model.fit(ROWS.X, ROWS.y.sort_index(level=1), groups=ROWS.groups)
+    assert "same labels in different orders" in str(certify(model, 0.05, ROWS.rate(IID())))

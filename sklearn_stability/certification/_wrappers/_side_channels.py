@@ -9,10 +9,11 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import TimeSeriesSplit
 
-from sklearn_stability._utils import row_count
+from sklearn_stability._utils import Duration, row_count
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._wrappers._contents import SHARED_INPUT, Contents
 from sklearn_stability.certification._wrappers._layers import final_step
+from sklearn_stability.timeseries import Clock
 
 # Any other text may be the path of a model that was fitted on later rows.
 _TAKE_TEXT = ("categorical_feature", "feature_name", "eval_metric", "logging_level", "verbose")
@@ -20,6 +21,13 @@ _TAKE_TEXT = ("categorical_feature", "feature_name", "eval_metric", "logging_lev
 _TAKE_LISTS = (*_TAKE_TEXT, "cat_features", "text_features", "embedding_features")
 # Shorter arrays are taken for settings, such as a weight for each feature.
 _SHORTEST_TABLE = 50
+_TIES = Assumption(
+    "uneven_cuts",
+    DECLARED,
+    "Cuts are moved so as to keep the rows of one time together. Which rows share a time does not "
+    "depend on the values.",
+    proviso="which rows share a time does not depend on the values, as it would in bursts",
+)
 
 
 def side_channels(
@@ -103,6 +111,23 @@ def side_channels(
             UserWarning,
             stacklevel=4,
         )
+
+
+def cut_assumptions(cv: Any, clock: Clock | None) -> Iterator[Assumption]:
+    """Yield an assumption if uneven or repeated times, which may be data, decide the cuts."""
+    if clock is None or clock.times is None or clock.step is not None:
+        return
+    sizes = [getattr(cv, name, None) for name in ("test_size", "gap")]
+    if _ignores_values(cv) and any(isinstance(size, Duration) for size in sizes):
+        yield Assumption(
+            "uneven_cuts",
+            FROM_DATA,
+            "The folds are cut by durations, and the times are uneven. Cuts then fall in long "
+            "pauses, which may depend on the values.",
+            "Give the splitter its sizes in rows.",
+        )
+    elif np.any(clock.times[1:] == clock.times[:-1]):
+        yield _TIES
 
 
 def _ignores_values(cv: Any) -> bool:

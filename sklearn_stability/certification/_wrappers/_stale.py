@@ -14,6 +14,7 @@ from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._mixin import FITTED_AS_ONE
 from sklearn_stability.certification._wrappers._contents import held_objects, list_contents
 from sklearn_stability.certification._wrappers._joins import join_assumptions
+from sklearn_stability.certification._wrappers._schema import schema_assumptions
 from sklearn_stability.certification._wrappers._steps import all_steps, learned
 
 _FRESH_CACHE = Assumption(
@@ -62,13 +63,16 @@ def stale_features(pipelines: Sequence[Any], core: Any) -> Iterator[Assumption]:
         places.setdefault(id(step), f"the step {name!r}")
     if refitted:
         yield _FAILED_FIT if any(map(last_fit_failed, [*parts, core])) else _NO_FAILED_FIT
-    yield from join_assumptions([step for _, step in outer], core)
+    transformers = [step for _, step in outer]
+    has_custom_code = bool(list_contents(transformers).custom_code)
+    yield from join_assumptions(transformers, core)
+    yield from schema_assumptions(transformers, has_custom_code)
     if get_tags(core).input_tags.pairwise:
         yield from _steps_on_a_kernel(outer)
     is_cached = any(
         isinstance(part, Pipeline) and part.memory is not None for part in (*pipelines, *parts)
     )
-    if is_cached and list_contents([step for _, step in outer]).custom_code:
+    if is_cached and has_custom_code:
         yield _FRESH_CACHE
 
 

@@ -33,7 +33,7 @@ def _parts(step: Any) -> list[tuple[str, Any]] | None:
         return list(step.transformer_list)
     if type(step) is ColumnTransformer:
         check_is_fitted(step, "transformers_", msg=NOT_FITTED)
-        # A function may pick columns by their values. This one looks only at names and dtypes.
+        # A function may pick columns by their values. This one sees only names and dtypes.
         selectors = [columns for _, _, columns in step.transformers if callable(columns)]
         if all(type(selector) is make_column_selector for selector in selectors):
             return [(name, part) for name, part, at in step.transformers_ if not _is_empty(at)]

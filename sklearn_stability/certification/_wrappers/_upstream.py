@@ -100,7 +100,7 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
     if not (is_early or isinstance(step, FrozenEstimator) or _is_stateless(step)):
         if type(step) is ColumnTransformer:
             statement = f"{subject} picks its columns with a function, which may read their values."
-            remedy = "List the columns, or use make_column_selector."
+            remedy = "List the columns, or use make_column_selector with a pattern."
             return [Assumption(key, FROM_DATA, statement, remedy)]
         remedy = (_TARGET_REMEDY if on_target else _STEP_REMEDY).format(type(step).__name__)
         if isinstance(step, KernelCenterer):  # the first rows of a kernel matrix are not square

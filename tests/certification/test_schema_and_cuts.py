@@ -1,0 +1,99 @@
+"""Column types and uneven times, through which the tested rows can shape their own test."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from sklearn_stability import (
+    IID,
+    CertifiedKernelRidge,
+    CertifiedRegressor,
+    EarlyFit,
+    GapTimeSeriesSplit,
+    MDependent,
+    certify,
+)
+
+
+def ridge():
+    return CertifiedKernelRidge(kernel="rbf", y_range=(0, 1))
+
+
+PLACES = {
+    "before": lambda step: make_pipeline(step, ridge()),
+    "early": lambda step: make_pipeline(EarlyFit(step), ridge()),
+    "inside": lambda step: CertifiedRegressor(make_pipeline(step, Ridge()), y_range=(0, 1)),
+}
+
+
+@pytest.fixture
+def table(rows):
+    return pd.DataFrame({"count": (5 * rows[0][:, 0]).astype(int), "size": rows[0][:, 1]}), rows[1]
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize(
+    ("columns", "status"),
+    [
+        (make_column_selector(dtype_include="int64"), "indicative"),
+        (make_column_selector(dtype_exclude=float), "indicative"),
+        (make_column_selector(dtype_include="number"), "certified"),
+        (make_column_selector("count"), "certified"),
+        (["count"], "certified"),
+    ],
+)
+def test_a_selector_of_integers_is_indicative_and_the_remedies_work(table, place, columns, status):
+    model = PLACES[place](make_column_transformer(("passthrough", columns)))
+    assert certify(model.fit(*table), 0.05, IID()).status == status
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_custom_code_is_assumed_not_to_read_inferred_categories(table, place):
+    for function, is_named in (lambda X: X * 2, True), (np.square, False):
+        claim = certify(PLACES[place](FunctionTransformer(function)).fit(*table), 0.05, IID()).claim
+        assert ("list of categories" in claim) == is_named
+
+
+def events():
+    """Independent waits in hours, of which one in 200 is a long pause, and the times they end."""
+    random = np.random.default_rng(1)
+    waits = np.where(random.random(20_000) < 0.005, 44, 0.001) * random.uniform(0.9, 1.1, 20_000)
+    return waits, pd.Timestamp("2020") + pd.to_timedelta(waits.cumsum(), unit="h").round("ms")
+
+
+def test_folds_that_start_after_pauses_are_indicative_and_the_remedy_works():
+    waits, times = events()
+    X, found = pd.DataFrame({"x": 0.0}, times), {}
+    for size in "1D", 200:
+        cv = GapTimeSeriesSplit(30, test_size=size)
+        model = CertifiedRegressor(DummyRegressor(strategy="median"), cv=cv, y_range=(0, 49))
+        certificate = certify(model.fit(X, waits), 0.05, MDependent(1))
+        found[certificate.status] = certificate.value >= 0.005 * 44
+    assert found == {"indicative": False, "certified": True}
+
+
+def test_the_claim_names_times_that_repeat_in_bursts():
+    waits, times = events()
+    model = CertifiedRegressor(DummyRegressor(), y_range=(0, 49))
+    model.fit(pd.DataFrame({"x": 0.0}, times.floor("D")), waits)
+    assert "which rows share a time does not depend" in certify(model, 0.05, IID()).claim
+
+
+def test_a_duration_window_on_staggered_series_is_refused_and_both_remedies_work():
+    hours = pd.date_range("2020", periods=500, freq="h").repeat(3)
+    times = hours + pd.to_timedelta([0, 0, 5] * 500, unit="min")
+    y, rate = np.random.default_rng(0).uniform(size=1500), IID().windowed(lags=1)
+
+    def certificate(times, window):
+        X = pd.DataFrame({"x": 0.0}, pd.MultiIndex.from_arrays([list("abc") * 500, times]))
+        model = CertifiedRegressor(Ridge(), y_range=(0, 1)).fit(X, y)
+        return certify(model, 0.05, rate, window=window)
+
+    with pytest.raises(ValueError, match="recorded at different offsets"):
+        certificate(times, "4h")
+    assert certificate(times, 12).value == certificate(times.floor("h"), "4h").value
