@@ -25,6 +25,10 @@ CHECKS = (
     "longest_overlap",
     "order_assumptions",
     "side_channels",
+    "rounding_assumption",
+    "schema_assumptions",
+    "pairing_assumptions",
+    "cut_assumptions",
     "_warn_if_stale",
 )
 WITH_MEAN = FunctionTransformer(lambda X: X.assign(mean=X.mean(axis=1)))

@@ -69,7 +69,9 @@ def _later(time: Any, delay: dt.timedelta) -> Any:
         return later.isoformat("T" if "T" in time else " ")[: len(time)]
     if hasattr(time, "start_time"):
         return (time.start_time + delay).to_period(time.freq)
-    later = time + delay
-    # Across a change to summer time, the local and the universal hour cannot both be kept.
-    crosses = isinstance(time, dt.datetime) and later.utcoffset() != time.utcoffset()
-    return time if crosses else later
+    if not isinstance(time, dt.datetime) or time.tzinfo is None:
+        return time + delay
+    # Across a change to summer time, the local and the universal hour cannot both be kept. An
+    # earlier time serves as well, and is needed with pytz, which has no summer time after 2037.
+    moved = time + delay, time - delay
+    return next((other for other in moved if other.utcoffset() == time.utcoffset()), time)

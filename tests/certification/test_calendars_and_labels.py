@@ -179,7 +179,9 @@ def test_a_calendar_that_skips_holidays_gives_no_phases_until_its_freq_is_remove
     assert "5 steps a week" in certify(model.fit(X, y), 0.05, IID().periodic("7D")).claim
 
 
-@pytest.mark.parametrize(("freq", "period"), [("BME", 12), ("SMS", 24), ("QS", 4), ("2B", 5)])
+@pytest.mark.parametrize(
+    ("freq", "period"), [(pd.offsets.BMonthEnd(), 12), ("SMS", 24), ("QS", 4), ("2B", 5)]
+)
 def test_other_calendars_keep_their_periods(freq, period):
     model = wrapper().fit(*rows_at(pd.date_range("1900", periods=800, freq=freq)))
     assert certify(model, 0.05, IID().periodic(period)).parameters["period"] == period
