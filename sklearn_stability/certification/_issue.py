@@ -143,6 +143,7 @@ def issue(
             method_named(method),
             premises[method],
             best.parameters["n_candidates"],
+            has_window=request.horizon is not None,
         ),
         methods={name: bound.value for name, bound in results.items()},
     )

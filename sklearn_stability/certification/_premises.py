@@ -32,6 +32,21 @@ _REAL_TARGETS = Assumption(
     proviso="the targets were given in the same order as the rows, and all were observed (not "
     "masked or filled in, even at weight 0)",
 )
+_FIXED_LENGTH = Assumption(
+    "fixed_length",
+    DECLARED,
+    "Where the rows start and end does not depend on their values or on those of the next rows, as "
+    "it would for events that are cut off at a date, or for a refit after an alarm.",
+    proviso="where the rows start and end did not depend on the values (as it would for a refit "
+    "after an alarm, or events cut off at a date)",
+)
+_NEXT_EVENT = Assumption(
+    "fixed_length",
+    FROM_DATA,
+    "The times are uneven, as those of events are. If the rows end at a date, the next event tends "
+    "to be one with a long wait, which a bound for a window does not allow for.",
+    "Leave out window. If the number of rows was fixed in advance, fit without the times.",
+)
 _FORECASTS_MADE = Assumption(
     "missing_rows",
     DECLARED,
@@ -48,6 +63,7 @@ def all_assumptions(
     method: Method,
     premises: tuple[Assumption, ...],
     n_candidates: int,
+    has_window: bool,
 ) -> tuple[Assumption, ...]:
     """Return the method's `premises`, with those about the process and the wrappers."""
     clock = evidence.clock or deployment.clock
@@ -61,8 +77,17 @@ def all_assumptions(
         *hole_assumptions(mixing, clock, evidence.skips_rows or deployment.skips_rows),
         *overlap_assumptions(evidence.overlap, mixing, clock),
         *_early_rows_assumptions(evidence, deployment),
+        *([_NEXT_EVENT] if has_window and _is_of_events(clock) else []),
         _selection_assumption(n_candidates),
     )
+
+
+def _is_of_events(clock: Clock | None) -> bool:
+    """Whether the times lie on no grid, even once the rows that share a time count as one."""
+    if clock is None or clock.times is None or clock.step is not None:
+        return False
+    instants = np.unique(clock.times)
+    return Clock.read(len(instants), instants).step is None
 
 
 def _in_target_units(assumption: Assumption, evidence: Any, deployment: Deployment) -> Assumption:
@@ -133,13 +158,17 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
         ),
         _MISSING_ROWS,
         _REAL_TARGETS,
+        _FIXED_LENGTH,
         KNOWN_FEATURES,
     )
 
 
 def _steady_features(period: int) -> Assumption:
     law, longer = ("periodic", "longer ") if period > 1 else ("stationary", "")
-    clause = f"the features are {law} too, with no {longer}season, trend or counter among them"
+    clause = (
+        f"the features are {law} too, with no {longer}season, trend or counter among them, and "
+        "jointly so with the target (its relation to them does not drift)"
+    )
     return Assumption("steady_features", DECLARED, f"{clause.capitalize()}.", proviso=clause)
 
 

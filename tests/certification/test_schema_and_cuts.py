@@ -97,3 +97,26 @@ def test_a_duration_window_on_staggered_series_is_refused_and_both_remedies_work
     with pytest.raises(ValueError, match="recorded at different offsets"):
         certificate(times, "4h")
     assert certificate(times, 12).value == certificate(times.floor("h"), "4h").value
+
+
+def test_a_window_after_events_is_indicative_and_both_remedies_work():
+    waits, times = events()
+    X, model = pd.DataFrame({"x": 0.0}, times), CertifiedRegressor(Ridge(), y_range=(0, 49))
+    assert certify(model.fit(X, waits), 0.05, IID(), window=5).status == "indicative"
+    for found in (
+        certify(model, 0.05, IID()),
+        certify(model.fit(X.to_numpy(), waits), 0.05, IID(), window=5),
+    ):
+        assert found.status == "certified"
+        assert "where the rows start and end did not depend on the values" in found.claim
+        assert "jointly so with the target" in found.claim
+
+
+@pytest.mark.parametrize("threshold", [0, 0.3])
+def test_a_format_that_all_rows_decide_is_named_if_it_can_matter(table, threshold):
+    step = make_column_transformer(("passthrough", ["size"]), sparse_threshold=threshold)
+    wrapper = CertifiedRegressor(Ridge(), y_range=(0, 1))
+    for later in [ridge()], [wrapper], [FunctionTransformer(np.square), ridge()]:
+        claim = certify(make_pipeline(step, *later).fit(*table), 0.05, IID()).claim
+        can_matter = threshold > 0 and (len(later) > 1 or later[0] is wrapper)
+        assert ("sparse and dense input alike" in claim) == can_matter

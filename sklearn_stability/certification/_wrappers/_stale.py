@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -30,6 +31,14 @@ _FAILED_FIT = Assumption(
     "The latest fit failed part of the way through the pipeline. Its first steps may have been "
     "refitted, while the model is still the earlier one.",
     "Fit the whole pipeline again. To keep a model in case its refit fails, fit a clone of it.",
+)
+_ANY_FORMAT = Assumption(
+    "sparse_output",
+    DECLARED,
+    "A ColumnTransformer chooses sparse or dense output from all its rows, unless its "
+    "sparse_threshold is 0. What follows it treats both alike.",
+    proviso="what follows a ColumnTransformer treats sparse and dense input alike, if a branch is "
+    "sparse",
 )
 # A step from elsewhere keeps no record of having failed.
 _NO_FAILED_FIT = replace(
@@ -67,6 +76,8 @@ def stale_features(pipelines: Sequence[Any], core: Any) -> Iterator[Assumption]:
     has_custom_code = bool(list_contents(transformers).custom_code)
     yield from join_assumptions(transformers, core)
     yield from schema_assumptions(transformers, has_custom_code)
+    if _may_switch_format(outer, core):
+        yield _ANY_FORMAT
     if get_tags(core).input_tags.pairwise:
         yield from _steps_on_a_kernel(outer)
     is_cached = any(
@@ -74,6 +85,16 @@ def stale_features(pipelines: Sequence[Any], core: Any) -> Iterator[Assumption]:
     )
     if is_cached and has_custom_code:
         yield _FRESH_CACHE
+
+
+def _may_switch_format(steps: list[tuple[str, Any]], core: Any) -> bool:
+    """Whether a ColumnTransformer's choice of format can reach more than a kernel model."""
+    is_wrapper = hasattr(core, "estimators_")
+    last = None if is_wrapper or not steps else steps[-1][1]
+    return any(
+        isinstance(step, ColumnTransformer) and step.sparse_threshold > 0 and step is not last
+        for _, step in all_steps(steps)
+    )
 
 
 def _steps_on_a_kernel(steps: list[tuple[str, Any]]) -> Iterator[Assumption]:
