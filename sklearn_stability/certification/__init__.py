@@ -39,6 +39,7 @@ from sklearn_stability.certification._rivals import describe_defeat, reference_e
 from sklearn_stability.certification._sensitivity import SLOWDOWNS, slowed_certificates
 from sklearn_stability.certification._wrappers._behaviour import LaterRows, Recheck, recheck
 from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
+from sklearn_stability.certification._wrappers._cuts import cut_assumptions
 from sklearn_stability.certification._wrappers._early_fit import EarlyFit
 from sklearn_stability.certification._wrappers._layers import Search, final_step, layers, searches
 from sklearn_stability.certification._wrappers._rounding import rounding_assumption
@@ -50,7 +51,6 @@ from sklearn_stability.certification._wrappers._row_order import (
 )
 from sklearn_stability.certification._wrappers._schema import schema_assumptions
 from sklearn_stability.certification._wrappers._side_channels import (
-    cut_assumptions,
     is_weight,
     side_channels,
 )

@@ -101,6 +101,7 @@ def test_the_claim_rules_out_a_shuffled_split_and_a_related_series():
     frozen = FrozenEstimator(StandardScaler().fit(X + 0.01))
     claim = certificate_of(LAYOUTS["wrapped"](frozen)).claim
     assert "the first of these rows or later, in this or any related series" in claim
+    assert claim.count("earlier records of the same items") == 2
     assert "by looking at these rows, or at related data from their time or later" in claim
     step = FunctionTransformer(lambda rows: rows - 5)
     assert "from rows that depend on them" in certificate_of(make_pipeline(step, ridge())).claim

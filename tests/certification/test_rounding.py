@@ -12,7 +12,12 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler, minmax_scale
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    SplineTransformer,
+    StandardScaler,
+    minmax_scale,
+)
 from sklearn.random_projection import GaussianRandomProjection
 
 from sklearn_stability import (
@@ -99,6 +104,7 @@ def test_ordinary_rounding_raises_no_alarm(dtype):
     [
         RBFSampler(random_state=0),
         FunctionTransformer(np.square),
+        SplineTransformer(knots=np.tile([[0], [3], [6]], 4)),
         GaussianRandomProjection(2, random_state=0),
         SparseCoder(np.eye(4), transform_algorithm="threshold"),
     ],

@@ -79,9 +79,20 @@ def test_folds_that_start_after_pauses_are_indicative_and_the_remedy_works():
 
 def test_the_claim_names_times_that_repeat_in_bursts():
     waits, times = events()
-    model = CertifiedRegressor(DummyRegressor(), y_range=(0, 49))
-    model.fit(pd.DataFrame({"x": 0.0}, times.floor("D")), waits)
-    assert "which rows share a time does not depend" in certify(model, 0.05, IID()).claim
+    X = pd.DataFrame({"x": 0.0}, times.floor("D"))[::20]
+    for model in PLACES["inside"]("passthrough"), PLACES["early"](FunctionTransformer()):
+        claim = certify(model.fit(X, waits[::20] / 49), 0.05, IID()).claim
+        assert "which rows share a time does not depend" in claim
+
+
+@pytest.mark.parametrize(("filled", "status"), [(0.2, "indicative"), (0.9, "certified")])
+def test_durations_on_a_grid_with_holes_are_doubted_or_named(filled, status):
+    random, minutes = np.random.default_rng(0), pd.date_range("2020", periods=5000, freq="min")
+    X = pd.DataFrame({"x": 0.0}, minutes[random.random(5000) < filled])
+    model = CertifiedRegressor(Ridge(), cv=GapTimeSeriesSplit(3, test_size="8h"), y_range=(0, 1))
+    certificate = certify(model.fit(X, random.random(len(X))), 0.05, IID())
+    assert certificate.status == status
+    assert "pauses" in str(certificate)
 
 
 def test_a_duration_window_on_staggered_series_is_refused_and_both_remedies_work():

@@ -9,11 +9,10 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import TimeSeriesSplit
 
-from sklearn_stability._utils import Duration, row_count
+from sklearn_stability._utils import row_count
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._wrappers._contents import SHARED_INPUT, Contents
 from sklearn_stability.certification._wrappers._layers import final_step
-from sklearn_stability.timeseries import Clock
 
 # Any other text may be the path of a model that was fitted on later rows.
 _TAKE_TEXT = ("categorical_feature", "feature_name", "eval_metric", "logging_level", "verbose")
@@ -21,13 +20,6 @@ _TAKE_TEXT = ("categorical_feature", "feature_name", "eval_metric", "logging_lev
 _TAKE_LISTS = (*_TAKE_TEXT, "cat_features", "text_features", "embedding_features")
 # Shorter arrays are taken for settings, such as a weight for each feature.
 _SHORTEST_TABLE = 50
-_TIES = Assumption(
-    "uneven_cuts",
-    DECLARED,
-    "Cuts are moved so as to keep the rows of one time together. Which rows share a time does not "
-    "depend on the values.",
-    proviso="which rows share a time does not depend on the values, as it would in bursts",
-)
 
 
 def side_channels(
@@ -56,7 +48,7 @@ def side_channels(
                 "errors of a model that was fitted on all rows.",
                 proviso="no row's weight was computed from later rows",
             )
-    if not _ignores_values(cv):
+    if not is_known_splitter(cv):
         yield Assumption(
             "custom_folds",
             DECLARED,
@@ -86,9 +78,11 @@ def side_channels(
         yield Assumption(
             "frozen",
             DECLARED,
-            "A frozen part of the model was fitted only on rows before all the given ones.",
+            "A frozen part of the model was fitted only on earlier rows of the same process, or "
+            "on data that is independent of these rows.",
             proviso="no frozen part of the model has seen data from the time of the first of these "
-            "rows or later, in this or any related series",
+            "rows or later, in this or any related series, nor earlier data that depends on them "
+            "more than the rate allows (such as earlier records of the same items)",
         )
     if contents.custom_code:
         names = ", ".join(contents.custom_code)
@@ -106,31 +100,15 @@ def side_channels(
     if isinstance(final_step(estimator), FrozenEstimator):
         warnings.warn(
             "estimator is frozen, so no fold refits it. The certificate is false if it was fitted "
-            "on data from the time of these rows or later, in this or any related series. In that "
-            "case pass it unfrozen.",
+            "on data from the time of these rows or later, in this or any related series, or on "
+            "earlier records of the same items. In that case pass it unfrozen.",
             UserWarning,
             stacklevel=4,
         )
 
 
-def cut_assumptions(cv: Any, clock: Clock | None) -> Iterator[Assumption]:
-    """Yield an assumption if uneven or repeated times, which may be data, decide the cuts."""
-    if clock is None or clock.times is None or clock.step is not None:
-        return
-    sizes = [getattr(cv, name, None) for name in ("test_size", "gap")]
-    if _ignores_values(cv) and any(isinstance(size, Duration) for size in sizes):
-        yield Assumption(
-            "uneven_cuts",
-            FROM_DATA,
-            "The folds are cut by durations, and the times are uneven. Cuts then fall in long "
-            "pauses, which may depend on the values.",
-            "Give the splitter its sizes in rows.",
-        )
-    elif np.any(clock.times[1:] == clock.times[:-1]):
-        yield _TIES
-
-
-def _ignores_values(cv: Any) -> bool:
+def is_known_splitter(cv: Any) -> bool:
+    """Whether the folds come from positions and times alone."""
     # Other splitters of scikit-learn, such as PredefinedSplit, hold folds that the user chose.
     is_ours = type(cv).__module__.startswith("sklearn_stability.")
     return isinstance(cv, Integral) or type(cv) is TimeSeriesSplit or is_ours

@@ -30,9 +30,10 @@ def target_scale(wrapper: Any, evidence: Evidence, inner: Deployment) -> Deploym
     line = _affine_inverse(transformer, low, high)
     if line is None:
         raise CertificateError(
-            f"The target transform ({type(transformer).__name__}) is not affine in each output, so "
-            "an error in its units bounds nothing in the target's. Wrap the whole "
-            "TransformedTargetRegressor in CertifiedRegressor, or drop the transform."
+            f"The target transform ({type(transformer).__name__}) is not affine in each output, or "
+            "its inverse does not undo it. So an error in its units bounds nothing in the "
+            "target's. Wrap the whole TransformedTargetRegressor in CertifiedRegressor, or drop "
+            "the transform."
         )
     slope, intercept = line
     targets = slope * np.array([low, high]) + intercept

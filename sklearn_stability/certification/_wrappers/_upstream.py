@@ -15,6 +15,7 @@ from sklearn.preprocessing import (
     OneHotEncoder,
     OrdinalEncoder,
     PolynomialFeatures,
+    SplineTransformer,
     StandardScaler,
 )
 from sklearn.random_projection import GaussianRandomProjection, SparseRandomProjection
@@ -28,6 +29,7 @@ from sklearn_stability.certification._wrappers._contents import (
     SHARED_INPUT,
     list_contents,
 )
+from sklearn_stability.certification._wrappers._cuts import cut_assumptions
 from sklearn_stability.certification._wrappers._early_fit import EarlyFit
 from sklearn_stability.certification._wrappers._rounding import (
     integer_assumptions,
@@ -49,8 +51,9 @@ _STEP_REMEDY = (
 # TransformedTargetRegressor cannot take a FrozenEstimator.
 _TARGET_REMEDY = (
     "Write EarlyFit({0}(...)) in its place, which fits it on the first quarter of the rows only. "
-    "Or fit it on earlier rows and pass func=scaler.transform and "
-    "inverse_func=scaler.inverse_transform, or wrap the whole model in CertifiedRegressor."
+    "y_range is then in its units, and must leave room for later targets. Or fit it on earlier "
+    "rows and pass func=scaler.transform and inverse_func=scaler.inverse_transform, or wrap the "
+    "whole model in CertifiedRegressor."
 )
 _READ_ONLY_THE_SHAPE = (
     *(PolynomialFeatures, PolynomialCountSketch, SkewedChi2Sampler, SparseCoder),
@@ -80,7 +83,7 @@ def with_steps(
                     f"{n_rows:,}, so they were not fitted together. Fit the whole pipeline."
                 )
             early_rows, clock = max(early_rows, step.n_early_rows_), clock or step._order.clock
-            assumptions += step._order.assumptions
+            assumptions += [*step._order.assumptions, *cut_assumptions(None, step._order.clock)]
             skips_rows |= step._order.skips_rows
     custom = [step for _, step in single if not on_target and list_contents(step).custom_code]
     return replace(
@@ -191,6 +194,8 @@ def _is_stateless(step: Any) -> bool:
         return bool(step.gamma != "scale")
     if kind is StandardScaler:
         return not (step.with_mean or step.with_std)
+    if kind is SplineTransformer:
+        return not isinstance(step.knots, str)
     if kind is SimpleImputer:
         return bool(
             step.strategy == "constant" and step.keep_empty_features and not step.add_indicator
