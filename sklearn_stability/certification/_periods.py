@@ -23,6 +23,8 @@ from sklearn_stability.timeseries import (
 _SUMMER_TIME = DAY // 24
 # Longer steps, from half a month on, differ in length because the months do.
 _SHORTEST_PART_OF_A_MONTH = 13 * DAY
+# For numbers and for steps longer than a day: the days, months and hours in their usual cycles.
+_USUAL_CYCLES = 7, 12, 24, 168
 
 
 def find_phases(evidence: Evidence, deployment: Deployment, mixing: Mixing) -> IntArray | None:
@@ -96,6 +98,8 @@ def _grid_clauses(clock: Clock) -> Iterator[str]:
         f"new rows fall on the same grid, whose step is {clock.step} (the times between its "
         "points are not covered)"
     )
+    if clock.instants().has_holes:
+        yield "the period also counts the points of that grid that have no row"
     if _is_numeric(clock):
         yield "no row is missing or was dropped, unless the numbers given as times skip it too"
     if clock.changes_offset and spans is not None and spans.min() == spans.max() < DAY:
@@ -134,8 +138,6 @@ def _check_grid(mixing: Mixing, clock: Clock) -> None:
             "index has a freq, remove it with X.index.freq = None, and fit again. Holidays then "
             "count as missing rows."
         )
-    if period > 1 and spacing and clock.has_holes and not steps_of_open_week(clock):
-        _check_closed_times(period, clock)
     if clock.has_holes and _spell_dates(clock.times):
         raise CertificateError(
             f"The rows' times, such as {clock.times[0]}, seem to be dates written as numbers. "
@@ -143,22 +145,25 @@ def _check_grid(mixing: Mixing, clock: Clock) -> None:
             "in the period. Convert them to timestamps, for example with "
             "pandas.to_datetime(times.astype(str), format='%Y%m%d')."
         )
+    if period > 1 and clock.has_holes and not steps_of_open_week(clock):
+        _check_closed_times(period, clock)
 
 
 def _check_closed_times(period: int, clock: Clock) -> None:
     """Refuse a period on a grid that counts closed times, since the user may not count them."""
     spans = spans_of(1, clock)
     per_day = 0.0 if spans is None else DAY / float(np.median(spans))
-    if not (per_day >= 1 and per_day.is_integer()):
-        return
-    day = int(per_day)
-    if _has_closed_slots(clock.steps, day) or (
-        day % period and _has_closed_slots(clock.steps, 7 * day)
-    ):
+    if per_day >= 1 and per_day.is_integer():
+        day = int(per_day)
+        cycles = [day, 7 * day] if day % period else [day]
+    else:
+        cycles = [cycle for cycle in _USUAL_CYCLES if cycle % period]
+    if any(_has_closed_slots(clock.steps, cycle) for cycle in cycles):
         raise CertificateError(
-            "Some times of the day or week never have a row, and the others do not fill the same "
-            f"hours from Monday to Friday. So it is unclear what a period of {period:,} steps "
-            "counts. If the times were converted to UTC, convert them back to their zone. "
+            "Some times of the day, week or year seldom or never have a row, and the others are "
+            "not timestamps that fill the same hours from Monday to Friday. So it is unclear what "
+            f"a period of {period:,} steps counts. If the times were converted to UTC, convert "
+            "them back to their zone. "
             "Otherwise drop the time index, and number the open times, skipping a number for each "
             "missing row. Pass these numbers as groups to CertifiedRegressor or "
             "CertifiedClassifier, and declare the rate and its period in open steps."
@@ -166,8 +171,10 @@ def _check_closed_times(period: int, clock: Clock) -> None:
 
 
 def _has_closed_slots(steps: IntArray, length: int) -> bool:
-    """Whether far more places of a cycle never have a row than random holes would explain."""
-    n_open, n_cycles = len(np.unique(steps % length)), (int(np.ptp(steps)) + 1) / length
+    """Whether far more places of a cycle are empty than random holes would explain."""
+    counts = np.unique(steps % length, return_counts=True)[1]
+    n_open = int(np.count_nonzero(counts > counts.max() / 50))  # a stray row opens nothing
+    n_cycles = (int(np.ptp(steps)) + 1) / length
     share_missing = max(1 - len(steps) / (n_open * n_cycles), 0.0)
     by_chance = length * share_missing ** int(n_cycles)
     return n_cycles >= 2 and length - n_open > 20 * by_chance

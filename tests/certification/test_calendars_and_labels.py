@@ -11,7 +11,7 @@ from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import HalvingGridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import Normalizer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
 
 from sklearn_stability import (
     IID,
@@ -284,6 +284,8 @@ def test_a_level_that_is_passed_over_is_named_and_both_remedies_work():
         assert make_lagged(joined, 1, step="rows").rate(IID()).n_series == 4
 
 
+SUMMERS = pd.date_range("1900", periods=1440, freq="MS")
+SUMMERS = SUMMERS[SUMMERS.month.isin(range(5, 10))]
 LUNCH_BREAK = OFFICE_HOURS[OFFICE_HOURS.hour != 12]
 NEW_YORK = pd.date_range("2020-01-06", periods=168 * 60, freq="h")
 NEW_YORK = NEW_YORK[(NEW_YORK.day_of_week < 5) & NEW_YORK.hour.isin(range(9, 16))]
@@ -299,6 +301,8 @@ NEW_YORK = NEW_YORK.tz_localize("America/New_York")
         (HOURS[HOURS.hour.isin(range(8, 15))], 7, 0.1),
         (HOURS[HOURS.day_of_week < 6], 144, 0),
         (DAYS[DAYS.day_of_week < 6], 6, 0.1),
+        (WEEKDAYS.union(DAYS[5:7]), 5, 0),
+        (SUMMERS, 5, 0),
     ],
 )
 def test_a_period_over_unknown_closed_times_is_refused_and_the_remedy_works(
@@ -331,3 +335,20 @@ def test_opening_hours_follow_the_zone_of_the_index_and_are_refused_without_it()
     assert grouped == plain
     with pytest.raises(CertificateError, match="convert them back to their zone"):
         certify(wrapper().fit(X.set_axis(utc), y), 0.05, rate)
+
+
+@pytest.mark.parametrize("unit", [1, 86_400])
+def test_numbers_that_skip_weekends_are_refused_too(unit):
+    X, y = rows_at(WEEKDAYS)
+    model = wrapper().fit(X.to_numpy(), y, groups=unit * np.flatnonzero(DAYS.day_of_week < 5))
+    with pytest.raises(CertificateError, match="never have a row"):
+        certify(model, 0.05, IID().periodic(5))
+
+
+def test_the_claim_says_that_holes_are_steps_and_that_code_reads_no_ids():
+    model = CertifiedRegressor(
+        make_pipeline(FunctionTransformer(np.asarray), Ridge()), y_range=(0, 1)
+    )
+    claim = certify(model.fit(*rows_at(DAYS.delete([3, 9]))), 0.05, IID().periodic(7)).claim
+    assert "the period also counts the points of that grid that have no row" in claim
+    assert "reads nothing from the date, row number or index" in claim

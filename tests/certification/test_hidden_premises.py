@@ -88,7 +88,7 @@ def test_the_claim_rules_out_a_trend_that_a_step_reads_from_the_index(layout):
     table = pd.DataFrame(X, pd.date_range("2020-01-01", periods=len(X)), list("abcd"))
     step = FunctionTransformer(lambda rows: rows.assign(year=rows.index.year - 2020))
     claim = certify(LAYOUTS[layout](step).fit(table, y), 0.05, IID()).claim
-    assert "reads nothing from the date or row number" in claim
+    assert "reads nothing from the date, row number or index" in claim
 
 
 @pytest.mark.parametrize(("strategy", "is_named"), [("uniform", True), ("prior", False)])

@@ -439,3 +439,25 @@ def test_a_path_keeps_a_pipeline_s_own_predict(rows):
     assert not hasattr(model[-1], "evidence_")
     rounded = model.set_params(ridge__lam=1e-3).fit(*rows).predict(rows[0])
     assert path.test_error[0] == pytest.approx(np.mean((rounded - rows[1]) ** 2))
+
+
+def test_a_frozen_candidate_is_not_certified_on_the_rows_of_the_search(rows):
+    X, y = rows
+    old = ridge().fit(X, np.full(len(y), 0.5))
+    grid = {"model": [FrozenEstimator(old)]}
+    search = GridSearchCV(Pipeline([("model", ridge())]), grid, cv=2).fit(X, y.round())
+    found = certify(search, 0.05, IID(), loss="absolute_error")
+    assert (found.status, found.value < 0.4) == ("indicative", True)
+    followed = certify(in_a_wrapper(search).fit(X, y.round()), 0.05, IID())
+    assert (followed.status, followed.value > 0.49) == ("certified", True)
+    alone = certify(FrozenEstimator(old), 0.05, IID())
+    assert alone.status == "certified"
+    assert f"the {len(y)} rows on which the model was fitted before it was frozen" in alone.claim
+
+
+def test_a_frozen_subclass_with_its_own_predict_is_indicative(rows):
+    class Shifted(FrozenEstimator):
+        def predict(self, X):
+            return self.estimator.predict(X) + 1
+
+    assert certify(Shifted(ridge().fit(*rows)), 0.05, IID()).status == "indicative"

@@ -18,6 +18,11 @@ from sklearn_stability.timeseries import Clock, has_dates, postponed, spans_of
 NEVER = "never"
 #: More rows would be put off by so many years that their dates could overflow.
 MOST_ROWS = 64
+#: What the claim says of custom code, since a label is no part of a stationary row.
+READS_NO_LABELS = (
+    "reads nothing from the date, row number or index but its place in a declared period or the "
+    "id of a series that this bound weights alike"
+)
 
 # Weekdays and leap years repeat after 28 years.
 _WHOLE_CALENDAR = dt.timedelta(days=10_227)

@@ -11,6 +11,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from sklearn_stability._utils import row_count
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
+from sklearn_stability.certification._wrappers._calendar_use import READS_NO_LABELS
 from sklearn_stability.certification._wrappers._contents import SHARED_INPUT, Contents
 from sklearn_stability.certification._wrappers._layers import final_step
 
@@ -93,9 +94,8 @@ def side_channels(
             "know nothing of the series but its own training rows and the row that it predicts. "
             "No test can prove this.",
             proviso=f"the unverified code ({names}) uses only its training rows and the row that "
-            "it predicts, reads nothing from the date or row number but its place in a declared "
-            "period, does not overwrite its input, and refers to nothing that has changed since "
-            "the fit",
+            f"it predicts, {READS_NO_LABELS}, does not overwrite its input, and refers to nothing "
+            "that has changed since the fit",
         )
     if isinstance(final_step(estimator), FrozenEstimator):
         warnings.warn(

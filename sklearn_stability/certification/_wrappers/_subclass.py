@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sklearn.frozen import FrozenEstimator
+
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._wrappers._contents import is_library_code
 
@@ -14,7 +16,9 @@ def subclass_assumptions(estimator: Any) -> tuple[Assumption, ...]:
     for method in _PREDICTING:
         owners = [owner for owner in classes if method in vars(owner)]
         replaced = method in vars(estimator) or (owners and not is_library_code(owners[0]))
-        if replaced and any(map(is_library_code, owners)):
+        # FrozenEstimator defines no predict, but hands the call on.
+        has_parent = isinstance(estimator, FrozenEstimator) or any(map(is_library_code, owners))
+        if replaced and has_parent:
             statement = f"{name} replaces its parent's {method}, and the bound is about the parent."
             remedy = "Wrap it in CertifiedRegressor or CertifiedClassifier, which test any predict."
             return (Assumption(f"subclass:{name}", FROM_DATA, statement, remedy),)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from sklearn_stability._utils import IntArray, Matrix
-from sklearn_stability.certificate import Certificate
+from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption, Certificate
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._issue import certified_loss, issue
 from sklearn_stability.certification._mixin import FITTED_AS_ONE, CertifiedMixin
@@ -97,9 +97,28 @@ def unwrap(estimator: Any, loss: str | Loss | None = None) -> Unwrapped:
         elif kind == "search":
             deployment = deployment.searched(*count_candidates(wrapper, prefix, loss))
         assumed = (*subclass_assumptions(wrapper), *deployment.assumptions)
+        if kind == "frozen" or prefix is None:
+            assumed += (_frozen_rows(core.evidence_.n_rows, kind),)
         deployment = replace(deployment, assumptions=assumed)
         prefix = None if prefix is None or kind == "frozen" else f"{inner_name}__{prefix}"
     return Unwrapped(found, core.evidence_, deployment)
+
+
+def _frozen_rows(n_rows: int, kind: str) -> Assumption:
+    """Say which rows a frozen model is certified on, since a later fit leaves it as it is."""
+    rows = f"the {n_rows:,} rows on which the model was fitted before it was frozen"
+    if kind == "frozen":
+        statement = f"The certificate is about {rows}."
+        return Assumption(
+            "frozen_rows", DECLARED, statement, proviso=f"the rows meant here are {rows}"
+        )
+    return Assumption(
+        "frozen_rows",
+        FROM_DATA,
+        f"The bound is about {rows}, which may not be those that the {kind} was given.",
+        f"Wrap the whole {kind} in CertifiedRegressor or CertifiedClassifier. For the bound on "
+        "the model's own rows, certify the model itself.",
+    )
 
 
 def _check_fitted(layer: Layer) -> None:

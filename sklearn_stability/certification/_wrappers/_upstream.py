@@ -25,6 +25,7 @@ from sklearn.utils.validation import check_is_fitted
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
 from sklearn_stability.certification._methods._base import TIME_ORDER
 from sklearn_stability.certification._request import Deployment
+from sklearn_stability.certification._wrappers._calendar_use import READS_NO_LABELS
 from sklearn_stability.certification._wrappers._contents import (
     SHARED_INPUT,
     list_contents,
@@ -59,7 +60,10 @@ _READ_ONLY_THE_SHAPE = (
     *(PolynomialFeatures, PolynomialCountSketch, SkewedChi2Sampler, SparseCoder),
     *(GaussianRandomProjection, SparseRandomProjection),
 )
-_FROZEN_PROVISO = "the frozen steps were fitted on other data, independent of these rows"
+_FROZEN_PROVISO = (
+    "the frozen steps were fitted on other data, independent of these rows and of those to be "
+    "forecast"
+)
 
 
 def with_steps(
@@ -181,7 +185,7 @@ def _judge_custom_code(key: str, subject: str, step: Any, code: str) -> Assumpti
         f"{subject} acts on each row alone, and holds nothing learned from {source}. {tried}",
         proviso=f"the step {key.partition(':')[2]!r} acts on each row alone and the same way in "
         f"the fit as later, holds nothing learned from {source}, does not overwrite its input, "
-        "reads nothing from the date or row number but its place in a declared period, "
+        f"{READS_NO_LABELS}, "
         f"and refers to nothing that has changed since the fit (its code, {code}, is unverified)",
     )
 
