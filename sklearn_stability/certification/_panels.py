@@ -57,8 +57,7 @@ def check_panel(asked: Mixing, counted: Mixing, clock: Clock | None) -> None:
 
 
 def _shares_times(clock: Clock | None) -> bool:
-    times = None if clock is None else clock.times
-    return times is not None and bool((times[1:] == times[:-1]).any())
+    return clock is not None and clock.shares_times
 
 
 def with_shared_times(

@@ -103,6 +103,11 @@ class Clock:
         """Whether some place on the grid, between the first row and the last, has no row."""
         return bool(len(self.steps) and np.ptp(self.steps) >= len(self.steps))
 
+    @property
+    def shares_times(self) -> bool:
+        """Whether some rows have the same time."""
+        return self.times is not None and bool(np.any(self.times[1:] == self.times[:-1]))
+
     def take(self, rows: IntArray) -> "Clock":
         """Return the clock of some of the rows."""
         times, ids = (None if item is None else item[rows] for item in (self.times, self.ids))

@@ -35,7 +35,7 @@ _PLAIN = (
     *(np.generic, np.dtype),
 )
 _LAYOUT = ("columns", "dtypes", "dtype", "shape")
-_SHAPE_OF_X = {"n_features_in_", "feature_names_in_"}
+SHAPE_OF_X = {"n_features_in_", "feature_names_in_"}
 
 
 @dataclass
@@ -234,7 +234,7 @@ def _is_fitted_model(item: Any) -> bool:
         if name.endswith("_") and not name.startswith("_") and value is not None
     }
     settings = item.get_params(deep=False) if hasattr(item, "get_params") else {}
-    return bool(learned - _SHAPE_OF_X - set(settings))
+    return bool(learned - SHAPE_OF_X - set(settings))
 
 
 def _parts(item: Any) -> Iterable[Any]:

@@ -44,5 +44,5 @@ def cut_assumptions(cv: Any, clock: Clock | None) -> Iterator[Assumption]:
             yield _IN_PAUSES
         elif instants.has_holes:
             yield _PAUSES
-    elif clock.step is None and np.any(clock.times[1:] == clock.times[:-1]):
+    elif clock.step is None and clock.shares_times:
         yield _TIES

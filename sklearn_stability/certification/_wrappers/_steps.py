@@ -8,7 +8,7 @@ from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from sklearn_stability.certification._wrappers._contents import is_library_code
+from sklearn_stability.certification._wrappers._contents import SHAPE_OF_X, is_library_code
 
 NOT_FITTED = "The %(name)s before the certified estimator is not fitted. Fit the whole pipeline."
 
@@ -53,4 +53,4 @@ def learned(step: Any) -> set[str]:
         others = vars(step).keys() - step.get_params(deep=False).keys()
         # scikit-learn keeps private settings of its own on every estimator, but no arrays.
         names |= {name for name in others if name[0] != "_" or hasattr(vars(step)[name], "shape")}
-    return names - {"n_features_in_", "feature_names_in_"}
+    return names - SHAPE_OF_X
