@@ -6,7 +6,7 @@ from sklearn_stability.certification._comparator import fit_comparator, read_com
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._classifier import ClassifierEvidence
 from sklearn_stability.certification._evidence._kernel import KernelEvidence
-from sklearn_stability.certification._evidence._kernel_fit import KernelFit, Recipe
+from sklearn_stability.certification._evidence._kernel_fit import UNEQUAL_WEIGHTS, KernelFit, Recipe
 from sklearn_stability.certification._evidence._record import RecordEvidence
 from sklearn_stability.certification._evidence._regressor import RegressorEvidence
 from sklearn_stability.certification._evidence._sequential import (
@@ -57,6 +57,7 @@ from sklearn_stability.certification._wrappers._side_channels import (
 from sklearn_stability.certification._wrappers._unwrap import Unwrapped, unwrap
 
 __all__ = [
+    "UNEQUAL_WEIGHTS",
     "CertifiedMixin",
     "ClassifierEvidence",
     "Deployment",

@@ -261,7 +261,7 @@ def _applicable(
         try:
             method.check_loss(loss)
             method.check_setting(request.mixing, early_rows)
-            assumed = evidence.assumptions(method.name)
+            assumed = (*evidence.premises, *method.assumptions_in_advance(evidence))
             if method.spares_range(evidence, loss):
                 assumed = tuple(_CAPPED if a.name == "target_range" else a for a in assumed)
             premises[method.name] = assumed

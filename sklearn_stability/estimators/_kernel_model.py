@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from sklearn_stability._utils import FloatArray, Matrix, all_or_nothing, check_count, check_number
 from sklearn_stability.certification import (
+    UNEQUAL_WEIGHTS,
     CertifiedMixin,
     KernelEvidence,
     KernelFit,
@@ -218,7 +219,7 @@ class KernelModel(CertifiedMixin, BaseEstimator):
         if self.n_components is not None:
             return f"a Nyström model's centres depend on the rows. Unset n_components, {way_out}"
         if problem.weights is not None and np.ptp(problem.weights) > 0:
-            return f"the rows have unequal weights. Drop sample_weight and class_weight, {way_out}"
+            return f"{UNEQUAL_WEIGHTS}. Drop sample_weight and class_weight, {way_out}"
         return ""
 
     def _publish(self, evidence: KernelEvidence) -> None:

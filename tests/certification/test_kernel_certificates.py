@@ -102,15 +102,21 @@ def test_best_splits_delta_and_shows_each_method(lam):
         (svr(), np.arange(300) % 2, "unequal weights"),
     ],
 )
-def test_unstable_fits_give_the_whole_delta_to_the_other_methods(rows, model, weights, cause):
+def test_stability_hands_on_its_share_of_delta_only_if_the_parameters_rule_it_out(
+    rows, model, weights, cause
+):
     model.fit(*rows, sample_weight=weights)
     assert model.beta_hat_ == np.inf
     for method in ("stability", "leave_block_out"):
         with pytest.raises(CertificateError, match=cause):
             model.certificate(0.05, IID(), method=method)
-    shares = {"transfer": 8 / 9, "pac_bayes": 1 / 9}
+    # Weights may be equal on one sample and unequal on the next.
+    total = 9 if weights is None else 10
+    shares = {"transfer": 8 / total, "pac_bayes": 1 / total}
     alone = {m: model.certificate(0.05 * part, IID(), method=m).value for m, part in shares.items()}
-    assert model.certificate(0.05, IID()).methods == pytest.approx(alone, rel=1e-12)
+    best = model.certificate(0.05, IID())
+    assert best.methods == pytest.approx(alone, rel=1e-12)
+    assert ("stability" in best.parameters["refused"]) == (weights is not None)
 
 
 def test_equal_weights_only_rescale_lam(rows):

@@ -18,6 +18,8 @@ from sklearn_stability.kernels import Expansion, Gram, Kernel, KernelLimits, che
 
 _ANY_MODEL = "wrap the model in CertifiedRegressor or CertifiedClassifier, which accept any model"
 _NO_INDEX = RowOrder()
+#: Of the reasons why a fit is unstable, only this one can depend on the rows.
+UNEQUAL_WEIGHTS = "the rows have unequal weights"
 
 
 @stored

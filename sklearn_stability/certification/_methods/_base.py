@@ -125,10 +125,14 @@ class Method(ABC):
 
     @abstractmethod
     def assumptions(self, evidence: Any) -> tuple[Assumption, ...]:
-        """Return what the method rests on, or raise a CertificateError if it does not apply.
+        """Return what the method rests on, or raise a CertificateError if it does not apply."""
 
-        The answer decides how δ is shared out, so it must not depend on the rows' values.
+    def assumptions_in_advance(self, evidence: Any) -> tuple[Assumption, ...]:
+        """Return the same, but refuse only for what was settled before the rows were seen.
+
+        The answer decides how δ is shared out. Any other refusal must wait for `bound`.
         """
+        return self.assumptions(evidence)
 
     @abstractmethod
     def bound(self, evidence: Any, question: Question) -> Bound:

@@ -10,6 +10,7 @@ from sklearn_stability.bounds import (
 from sklearn_stability.certificate import ENFORCED, Assumption, Certificate
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._kernel import KernelEvidence
+from sklearn_stability.certification._evidence._kernel_fit import UNEQUAL_WEIGHTS, KernelFit
 from sklearn_stability.certification._methods._base import (
     FORWARD,
     ROWS_OR_LAM,
@@ -48,14 +49,20 @@ class Stability(Method):
         return isinstance(evidence, KernelEvidence)
 
     def assumptions(self, evidence: KernelEvidence) -> tuple[Assumption, ...]:
+        assumed = self.assumptions_in_advance(evidence)
+        _refuse_if_unstable(evidence.fit)
+        return assumed
+
+    def assumptions_in_advance(self, evidence: KernelEvidence) -> tuple[Assumption, ...]:
         fit = evidence.fit
         of_kernel = fit.assumptions()
-        if fit.unstable:
-            raise CertificateError(f"The stability theorems do not apply: {fit.unstable}.")
+        if not fit.unstable.startswith(UNEQUAL_WEIGHTS):
+            _refuse_if_unstable(fit)
         return (*of_kernel, fit.kappa_assumption(), _SOLVER)
 
     def bound(self, evidence: KernelEvidence, question: Question) -> Bound:
         fit, loss, output = evidence.fit, question.loss, question.output
+        _refuse_if_unstable(fit)
         fit.check_kernel()
         slope = evidence.slope(loss)
         n_rows = round(evidence.n_rows * question.growth)
@@ -111,11 +118,16 @@ class LeaveBlockOut(Stability):
     )
     measured_on = "rows left out in turn"
 
-    def assumptions(self, evidence: KernelEvidence) -> tuple[Assumption, ...]:
-        assumed = super().assumptions(evidence)
+    def assumptions_in_advance(self, evidence: KernelEvidence) -> tuple[Assumption, ...]:
+        assumed = super().assumptions_in_advance(evidence)
         if evidence.fit.disorder:
             raise CertificateError(f"Leave-block-out does not apply. {evidence.fit.disorder}")
         return (*assumed, TIME_ORDER)
+
+
+def _refuse_if_unstable(fit: KernelFit) -> None:
+    if fit.unstable:
+        raise CertificateError(f"The stability theorems do not apply: {fit.unstable}.")
 
 
 def _derive_constants(work: Derivation) -> None:
