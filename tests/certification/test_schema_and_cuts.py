@@ -124,10 +124,12 @@ def test_a_window_after_events_is_indicative_and_both_remedies_work():
 
 
 @pytest.mark.parametrize("threshold", [0, 0.3])
-def test_a_format_that_all_rows_decide_is_named_if_it_can_matter(table, threshold):
+def test_a_format_that_all_rows_decide_is_paid_for_if_it_can_matter(table, threshold):
     step = make_column_transformer(("passthrough", ["size"]), sparse_threshold=threshold)
     wrapper = CertifiedRegressor(Ridge(), y_range=(0, 1))
     for later in [ridge()], [wrapper], [FunctionTransformer(np.square), ridge()]:
-        claim = certify(make_pipeline(step, *later).fit(*table), 0.05, IID()).claim
+        model = make_pipeline(step, *later).fit(*table)
         can_matter = threshold > 0 and (len(later) > 1 or later[0] is wrapper)
-        assert ("sparse and dense input alike" in claim) == can_matter
+        alone = model[-1].certificate(0.05, IID(), n_candidates=2 if can_matter else 1)
+        found = certify(model, 0.05, IID())
+        assert (found.status, found.value) == ("certified", alone.value)

@@ -13,6 +13,11 @@ from sklearn_stability.certification._wrappers._contents import SHAPE_OF_X, is_l
 NOT_FITTED = "The %(name)s before the certified estimator is not fitted. Fit the whole pipeline."
 
 
+def leading_steps(pipelines: Iterable[Any]) -> list[tuple[str, Any]]:
+    """Return the named steps that come before the model in these nested pipelines."""
+    return [step for pipeline in pipelines for step in pipeline.steps[:-1]]
+
+
 def all_steps(steps: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
     """Yield each named step, and then its parts if it is composite."""
     for name, step in steps:

@@ -11,11 +11,11 @@ from sklearn_stability._utils import IntArray, Matrix
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption, Certificate
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._issue import certified_loss, issue
-from sklearn_stability.certification._mixin import FITTED_AS_ONE, CertifiedMixin
+from sklearn_stability.certification._mixin import CertifiedMixin
 from sklearn_stability.certification._request import Deployment, Request
+from sklearn_stability.certification._wrappers._around import around
 from sklearn_stability.certification._wrappers._layers import Layer, layers
 from sklearn_stability.certification._wrappers._search_cost import count_candidates
-from sklearn_stability.certification._wrappers._stale import stale_features
 from sklearn_stability.certification._wrappers._subclass import subclass_assumptions
 from sklearn_stability.certification._wrappers._target_transform import target_scale
 from sklearn_stability.certification._wrappers._upstream import with_steps
@@ -78,8 +78,9 @@ def unwrap(estimator: Any, loss: str | Loss | None = None) -> Unwrapped:
         )
     check_is_fitted(core)
     pipelines = [layer.estimator for layer in wrappers if layer.kind == "pipeline"]
-    as_one = (FITTED_AS_ONE, *stale_features(pipelines, core)) if wrappers else ()
-    deployment = Deployment(assumptions=core._own_assumptions() + as_one)
+    deployment = Deployment(assumptions=core._own_assumptions())
+    if wrappers:
+        deployment = around(pipelines, core)
     # It leads to the certified estimator's parameters, and is None once that is frozen.
     prefix: str | None = ""
     for kind, wrapper, inner_name in reversed(wrappers):
