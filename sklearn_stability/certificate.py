@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any
 
+from sklearn_stability._claim import describe_bound, join_clauses, list_conditions
 from sklearn_stability._compat import format_version, migrate, stored
 from sklearn_stability._utils import (
     agree,
     check_option,
     format_bound,
-    format_confidence,
     freeze,
     from_strict_json,
     is_number,
@@ -38,8 +38,6 @@ _LOSS_NAMES = {
     "error rate": "zero_one",
 }
 _CAPPED_LABEL = re.compile(r"mean .* \(capped at \S+ for each forecast\)")
-_WINDOW = r"\.windowed\(lags=(\d+)(?:, horizon=(\d+))?\)"
-_FINITE_MEMORY = re.compile(rf"(?:IID\(\)|MDependent\(k=(\d+)\))(?:{_WINDOW}|\.periodic\(\d+\))*")
 _ROOTED = "root_mean_squared_error"
 _ALWAYS_ASSUMED = ("stationarity", "mixing", "rows", "selection")
 
@@ -150,49 +148,17 @@ class Certificate:
     @property
     def claim(self) -> str:
         """The bound as one sentence."""
-        horizon = self.parameters.get("horizon")
-        rows = "on new rows from the same process"
-        if horizon is not None:
-            rows = "on the next row" if horizon == 1 else f"over the next {horizon:,} rows"
-        law = "the series is stationary"
-        if period := self.parameters.get("period"):
-            law = f"the series is periodic with a period of {period:,} steps"
-            rows += ", averaged over a whole period with every step weighted alike,"
-        n_series = self.parameters.get("n_series", 1)
-        if horizon is not None and (period or n_series > 1):
-            rows = f"over the next {horizon // n_series:,} steps, recorded or not,"
-        if n_series > 1:
-            law = law.replace("the series is", "the series together are")
-            rows = (
-                f"{rows.rstrip(',')}, averaged over the {n_series:,} series that it was fitted on "
-                "with each weighted alike,"
-            )
-        units = {0: "", 1: " (in the target's units)", 2: " (in the target's units, squared)"}
-        unit = units.get(self.parameters["loss_degree"], "")
-        subject = f"this model's expected {self.parameters['loss_label']}"
-        if self.loss == _ROOTED:
-            subject, unit = "the root of this model's expected squared error", units[1]
-        fraction = " (as a fraction)" if "percentage" in self.parameters["loss_label"] else ""
-        if self.parameters["n_outputs"] > 1:
-            rows = rows.rstrip(",") + f", averaged over its {self.parameters['n_outputs']} outputs,"
-        clauses = dict.fromkeys(item.proviso for item in self.assumptions if item.proviso)
-        # A clause that also appears with a remark in brackets is said only once.
-        provisos = [c for c in clauses if not any(other.startswith(f"{c} (") for other in clauses)]
-        dependence = _describe_dependence(self.parameters)
-        if self.parameters.get("about") == "errors":
-            law = law.replace("the series is", "its errors themselves are")
-            return printable(
-                f"With {format_confidence(self.delta)} confidence, the long-run "
-                f"{self.parameters['loss_label']} of {self.parameters['forecast']!r}"
-                f"{_describe_weights(self.parameters)} is at most "
-                f"{format_bound(self.value)}{fraction}, provided that "
-                f"{join_clauses([law, *provisos, dependence])}."
-            )
-        return printable(
-            f"With {format_confidence(self.delta)} confidence, {subject} {rows} is at most "
-            f"{format_bound(self.value)}{unit}{fraction}, provided that "
-            f"{join_clauses([law, *provisos, dependence])}."
-        )
+        return f"{self._bound_in_words}, provided that {join_clauses(self._conditions)}."
+
+    @property
+    def _bound_in_words(self) -> str:
+        rooted = self.loss == _ROOTED
+        return printable(describe_bound(self.value, self.delta, self.parameters, rooted=rooted))
+
+    @property
+    def _conditions(self) -> list[str]:
+        provisos = [item.proviso for item in self.assumptions if item.proviso]
+        return [printable(clause) for clause in list_conditions(self.parameters, provisos)]
 
     @property
     def caveats(self) -> tuple[str, ...]:
@@ -242,9 +208,12 @@ class Certificate:
 
     def __str__(self) -> str:
         tried = ", ".join(f"{name} gave {format_bound(v)}" for name, v in self.methods.items())
-        return " ".join(
-            [self._opening, self.claim, *self.caveats, *self.notes, f"(Method: {tried}.)"]
-        )
+        # What to do about it comes first, since the list of conditions is long.
+        lead = "\n" if self.caveats else " "
+        opening = lead.join([self._opening, *self.caveats, self._bound_in_words])
+        conditions = ";\n".join(f"- {clause}" for clause in self._conditions)
+        claim = f"{opening}, provided that:\n{conditions}."
+        return "\n".join([claim, *self.notes, f"(Method: {tried}.)"])
 
     def _repr_html_(self) -> str:
         # Imported here to keep it out of the start-up of every worker process.
@@ -253,7 +222,10 @@ class Certificate:
         templates = Environment(loader=PackageLoader("sklearn_stability"), autoescape=True)
         templates.filters["bound"] = format_bound
         return templates.get_template("certificate.html").render(
-            certificate=self, opening=self._opening
+            certificate=self,
+            opening=self._opening,
+            bound=self._bound_in_words,
+            conditions=self._conditions,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -289,33 +261,6 @@ class Certificate:
                 "Certificate.to_dict()."
             ) from error
         return certificate
-
-
-def _describe_weights(parameters: Mapping[str, Any]) -> str:
-    """Say how a record's forecasts are weighted, unless that is simply alike."""
-    means = ["within each step"] if parameters.get("most_per_step", 1) > 1 else []
-    if parameters.get("period"):
-        means.append("over a whole period")
-    if not means:
-        return ""
-    return f", averaged {' and '.join(means)} with every step weighted alike,"
-
-
-def _describe_dependence(parameters: Mapping[str, Any]) -> str:
-    """Return the declared rate as a clause, in plain words where they say exactly the same."""
-    label, of_errors = parameters["mixing_label"], parameters.get("about") == "errors"
-    subject = "the steps' errors" if of_errors else "the rows"
-    # The label is read, since it is the form of the rate that loading checks.
-    found = _FINITE_MEMORY.fullmatch(label)
-    if found is None:
-        return f"{subject} are no more dependent than {label}"
-    windows = re.findall(_WINDOW, label)
-    reach = int(found[1] or 0) + sum(int(lags) + int(ahead or 1) - 1 for lags, ahead in windows)
-    if reach == 0:
-        return f"{subject} are independent"
-    if of_errors:
-        return f"errors more than {reach:,} step{'s' * (reach != 1)} apart are independent"
-    return f"rows more than {reach:,} apart are independent"
 
 
 def take_root(squared: Certificate) -> Certificate:
@@ -451,10 +396,3 @@ def _contradictions(certificate: Certificate, stored: Mapping[str, Any]) -> Iter
         yield f"status is {stored['status']!r}, but the assumptions make it {certificate.status!r}"
     if stored["vacuous"] != certificate.vacuous:
         yield "vacuous does not match value and cap"
-
-
-def join_clauses(clauses: list[str]) -> str:
-    """Join conditions so that each one's end is clear, since many hold commas of their own."""
-    if len(clauses) < 3 and not any("," in clause for clause in clauses):
-        return " and ".join(clauses)
-    return "; ".join([*clauses[:-1], f"and {clauses[-1]}"]) if len(clauses) > 1 else clauses[0]

@@ -55,6 +55,23 @@ def test_the_sentence_says_what_is_claimed(model):
     assert f"at most {format_bound(certificate.value)}" in text
 
 
+def test_printing_gives_the_way_out_first_and_then_each_condition_on_its_own_line(model):
+    certificate = model.certificate(0.05, MDependent(1))
+    doubt = Assumption("step", "from_data", "A step saw these rows.", "Freeze it.")
+    doubted = dataclasses.replace(certificate, assumptions=(*certificate.assumptions, doubt))
+    opening, way_out, bound, *conditions, _ = str(doubted).splitlines()
+    assert opening == "Indicative, not a guarantee."
+    assert way_out == "A step saw these rows. Freeze it."
+    assert conditions[:2] == [
+        "- the series is stationary;",
+        "- rows more than 1 apart are independent;",
+    ]
+    *clauses, last = (line.removeprefix("- ") for line in conditions)
+    assert " ".join([bound.removesuffix(":"), *clauses, "and", last]) == doubted.claim
+    page = doubted._repr_html_()
+    assert page.index("Freeze it.") < page.index("at most") < page.index("<li>the series is")
+
+
 def test_the_notebook_view_escapes_text(model):
     assumption = Assumption("step", "from_data", "<script>alert(1)</script>", "Freeze it.")
     certificate = model.certificate(0.05, MDependent(1))
@@ -83,11 +100,11 @@ def test_rounding_never_strengthens_a_claim(value, delta):
 def test_the_claim_names_the_distance_beyond_which_the_rate_is_zero(rows, mixing):
     model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1)).fit(*rows)
     claim = model.certificate(0.05, mixing).claim
-    assert claim.endswith(f"rows more than {mixing.gap(0)} apart are independent.")
+    assert f"; rows more than {mixing.gap(0)} apart are independent;" in claim
 
 
 def test_the_claim_keeps_a_rate_that_has_no_plainer_form(rows):
     model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1)).fit(*rows)
-    assert model.certificate(0.05, IID()).claim.endswith("the rows are independent.")
+    assert "; the rows are independent;" in model.certificate(0.05, IID()).claim
     slowed = MDependent(2).slowed(1.5)
-    assert model.certificate(0.05, slowed).claim.endswith(f"no more dependent than {slowed!r}.")
+    assert f"no more dependent than {slowed!r};" in model.certificate(0.05, slowed).claim

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
+from sklearn_stability._claim import join_clauses
 from sklearn_stability._compat import format_version, migrate
 from sklearn_stability._utils import (
     from_strict_json,
@@ -16,7 +17,7 @@ from sklearn_stability._utils import (
     refuse_contradictions,
     to_strict_json,
 )
-from sklearn_stability.certificate import FROM_DATA, Assumption, join_clauses
+from sklearn_stability.certificate import FROM_DATA, Assumption
 from sklearn_stability.records._layout import from_ticks
 from sklearn_stability.timeseries import Times, format_time
 
