@@ -59,7 +59,7 @@ def _describe_rows(parameters: Mapping[str, Any]) -> str:
     horizon, period = parameters.get("horizon"), parameters.get("period")
     n_series, n_outputs = parameters.get("n_series", 1), parameters["n_outputs"]
     parts = ["on new rows from the same process"]
-    if horizon is not None and (period or n_series > 1):
+    if horizon is not None and (period or n_series > 1 or "window_counts_holes" in parameters):
         parts = [f"over the next {horizon // n_series:,} steps", "recorded or not"]
     elif horizon is not None:
         parts = ["on the next row" if horizon == 1 else f"over the next {horizon:,} rows"]

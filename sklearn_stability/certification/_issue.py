@@ -27,6 +27,7 @@ from sklearn_stability.certification._panels import check_panel
 from sklearn_stability.certification._periods import find_phases
 from sklearn_stability.certification._premises import all_assumptions, label_of
 from sklearn_stability.certification._request import Deployment, Request
+from sklearn_stability.certification._windows import window_counts_holes
 from sklearn_stability.exceptions import (
     CertificateError,
     IndicativeBoundWarning,
@@ -122,6 +123,8 @@ def issue(
         parameters["period"] = in_time.period
     if n_series > 1:
         parameters["n_series"] = n_series
+    if window_counts_holes(request, clock):
+        parameters["window_counts_holes"] = True
     if growth == 1 and request.mixing.beta(1) > 0 and method_named(method).about == "rows":
         parameters["floor"] = cap * perfect_share(evidence.n_rows, request.delta, request.mixing)
     parameters |= best.parameters
@@ -139,11 +142,10 @@ def issue(
         assumptions=all_assumptions(
             evidence,
             deployment,
-            request.mixing,
+            request,
             method_named(method),
             premises[method],
             best.parameters["n_candidates"],
-            has_window=request.horizon is not None,
         ),
         methods={name: bound.value for name, bound in results.items()},
     )

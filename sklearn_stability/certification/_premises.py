@@ -11,7 +11,8 @@ from sklearn_stability.certification._methods._base import KNOWN_FEATURES, Metho
 from sklearn_stability.certification._overlap import overlap_assumptions
 from sklearn_stability.certification._panels import layout_assumptions, with_shared_times
 from sklearn_stability.certification._periods import grid_assumptions, hole_assumptions
-from sklearn_stability.certification._request import Deployment
+from sklearn_stability.certification._request import Deployment, Request
+from sklearn_stability.certification._windows import window_assumptions
 from sklearn_stability.certification._wrappers._calendar_use import calendar_assumptions
 from sklearn_stability.mixing import Mixing, split_panel
 from sklearn_stability.timeseries import Clock
@@ -40,13 +41,6 @@ _FIXED_LENGTH = Assumption(
     proviso="where the rows start and end did not depend on the values (as it would for a refit "
     "after an alarm, or events cut off at a date)",
 )
-_NEXT_EVENT = Assumption(
-    "fixed_length",
-    FROM_DATA,
-    "The times are uneven, as those of events are. If the rows end at a date, the next event tends "
-    "to be one with a long wait, which a bound for a window does not allow for.",
-    "Leave out window. If the number of rows was fixed in advance, fit without the times.",
-)
 _FORECASTS_MADE = Assumption(
     "missing_rows",
     DECLARED,
@@ -59,14 +53,13 @@ _FORECASTS_MADE = Assumption(
 def all_assumptions(
     evidence: Evidence,
     deployment: Deployment,
-    mixing: Mixing,
+    request: Request,
     method: Method,
     premises: tuple[Assumption, ...],
     n_candidates: int,
-    has_window: bool,
 ) -> tuple[Assumption, ...]:
     """Return the method's `premises`, with those about the process and the wrappers."""
-    clock = evidence.clock or deployment.clock
+    clock, mixing = evidence.clock or deployment.clock, request.mixing
     # A step and the model may have read the same index.
     assumed = tuple(dict.fromkeys((*premises, *deployment.assumptions)))
     assumed = tuple(_in_target_units(item, evidence, deployment) for item in assumed)
@@ -77,17 +70,9 @@ def all_assumptions(
         *hole_assumptions(mixing, clock, evidence.skips_rows or deployment.skips_rows),
         *overlap_assumptions(evidence.overlap, mixing, clock),
         *_early_rows_assumptions(evidence, deployment),
-        *([_NEXT_EVENT] if has_window and _is_of_events(clock) else []),
+        *window_assumptions(request, clock),
         _selection_assumption(n_candidates),
     )
-
-
-def _is_of_events(clock: Clock | None) -> bool:
-    """Whether the times lie on no grid, even once the rows that share a time count as one."""
-    if clock is None or clock.times is None or clock.step is not None:
-        return False
-    instants = np.unique(clock.times)
-    return Clock.read(len(instants), instants).step is None
 
 
 def _in_target_units(assumption: Assumption, evidence: Any, deployment: Deployment) -> Assumption:

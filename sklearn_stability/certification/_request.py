@@ -1,7 +1,7 @@
 """What is to be certified: the user's arguments, and what surrounds the estimator."""
 
 import copy
-from dataclasses import InitVar, dataclass, replace
+from dataclasses import InitVar, dataclass, field, replace
 from typing import Any
 
 from sklearn_stability._compat import stored
@@ -65,6 +65,8 @@ class Request:
     horizon: Any = None
     n_candidates: int = 1
     window: InitVar[Any] = None
+    #: Whether `horizon` was a duration before `in_steps` counted it.
+    _was_duration: bool = field(default=False, init=False, repr=False)
 
     def __post_init__(self, window: Any) -> None:
         if window is not None and self.horizon is not None:
@@ -94,6 +96,7 @@ class Request:
         object.__setattr__(request, "mixing", rate_in_steps(self.mixing, clock))
         if isinstance(self.horizon, str):
             object.__setattr__(request, "horizon", count_steps(self.horizon, "window", clock))
+            object.__setattr__(request, "_was_duration", True)
         return request
 
 

@@ -193,6 +193,11 @@ class Mixing(ABC):
             for name, value in arguments.items()
         }
 
+    @property
+    def _counts_holes(self) -> bool:
+        """Whether the rate is known to count all steps of the clock, and not only the rows."""
+        return False
+
     def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
         """Return this rate with each duration replaced by ``count(duration, name)``."""
         return self
@@ -256,6 +261,10 @@ class DerivedMixing(Mixing):
     def period(self) -> int:
         return self.base.period
 
+    @property
+    def _counts_holes(self) -> bool:
+        return self.base._counts_holes
+
     def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
         return replace(self, base=self.base._in_steps(count))
 
@@ -286,6 +295,8 @@ class WindowedMixing(DerivedMixing):
         Set by `LaggedRows.rate`, so that a certificate can tell if the rows were thinned since.
     has_holes : bool, default=False
         Set by `LaggedRows.rate` if some steps have no row, so that positions do not give phases.
+    on_clock : bool, default=False
+        Set by `LaggedRows.rate` if the lags count the steps of the rows' clock, holes included.
 
     See Also
     --------
@@ -297,6 +308,7 @@ class WindowedMixing(DerivedMixing):
     horizon: int | Duration = 1
     spacing: float | None = field(default=None, compare=False, kw_only=True)
     has_holes: bool = field(default=False, compare=False, kw_only=True)
+    on_clock: bool = field(default=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         check_mixing(self.base)
@@ -310,9 +322,18 @@ class WindowedMixing(DerivedMixing):
         """How many steps apart two rows can be and still share a value."""
         return as_steps(self.lags, "lags") + as_steps(self.horizon, "horizon") - 1
 
+    @property
+    def _counts_holes(self) -> bool:
+        spans = (
+            self.lags == 0 or isinstance(self.lags, str),
+            self.horizon == 1 or isinstance(self.horizon, str),
+        )
+        return self.on_clock or (all(spans) and self.base._counts_holes)
+
     def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
         lags, horizon = as_steps(self.lags, "lags", count), as_steps(self.horizon, "horizon", count)
-        return replace(self, base=self.base._in_steps(count), lags=lags, horizon=horizon)
+        base = self.base._in_steps(count)
+        return replace(self, base=base, lags=lags, horizon=horizon, on_clock=self._counts_holes)
 
     def _base_lags(self, lags: IntArray) -> ArrayLike:
         return np.maximum(lags - min(self.overlap, _LONGEST_LAG), 0)

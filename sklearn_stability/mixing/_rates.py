@@ -1,7 +1,7 @@
 """Rates declared by a formula or a table."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -50,6 +50,7 @@ class IID(Mixing):
     """
 
     is_phi_mixing = True
+    _counts_holes = True
 
     def _beta(self, lags: IntArray) -> FloatArray:
         return np.zeros(lags.shape)
@@ -65,6 +66,8 @@ class MDependent(Mixing):
     k : int or duration
         The longest lag with any dependence. 0 means independent rows. If the rows have a time
         index, it may be a duration such as "1D".
+    on_clock : bool, default=False
+        Set when a duration is counted in steps, since `k` then counts those with no row too.
 
     See Also
     --------
@@ -79,6 +82,7 @@ class MDependent(Mixing):
     """
 
     k: int | Duration
+    on_clock: bool = field(default=False, compare=False, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         self._store(k=check_span(self.k, "k", at_least=0))
@@ -88,8 +92,14 @@ class MDependent(Mixing):
     def _beta(self, lags: IntArray) -> FloatArray:
         return (lags <= as_steps(self.k, "k")).astype(np.float64)
 
+    @property
+    def _counts_holes(self) -> bool:
+        return self.on_clock or self.k == 0 or isinstance(self.k, str)
+
     def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
-        return replace(self, k=count(self.k, "k")) if isinstance(self.k, str) else self
+        if not isinstance(self.k, str):
+            return self
+        return replace(self, k=count(self.k, "k"), on_clock=True)
 
 
 @stored

@@ -134,12 +134,14 @@ def model_report(
             "rows, in the same order. To examine later rows, use check_assumptions."
         )
     clock = Clock.read(len(targets), times, X, y)
-    request = request.in_steps(counting_clock(estimator.clock, clock))
-    mixing = request.mixing
+    counter = counting_clock(estimator.clock, clock)
+    counted = request.in_steps(counter)
+    mixing = counted.mixing
     options: dict[str, Any] = {
         "loss": loss,
         "method": method,
-        "window": request.horizon,
+        # A duration stays one if the model can count it, since it includes the steps with no row.
+        "window": (request if counter is estimator.clock else counted).horizon,
         "n_candidates": n_candidates,
     }
     certificate = certify(estimator, delta, mixing, **options)

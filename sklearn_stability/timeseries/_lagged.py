@@ -153,8 +153,15 @@ def make_lagged(
     rows = LaggedRows((X, y, windows.times) if return_times else (X, y))
     numbers = None if problem.labels.ids is None else windows.series
     longest_lag = problem.longest_lag(windows)
+    unit = "rows" if layout.step is None else str(layout.step).strip("'")
     rows._details = RowDetails(
-        windows.times, longest_lag, horizons[-1], numbers, problem.labels.ids, *problem.next_rows()
+        windows.times,
+        longest_lag,
+        horizons[-1],
+        numbers,
+        problem.labels.ids,
+        *problem.next_rows(),
+        step=None if layout.source is None else unit,
     )
     return rows
 

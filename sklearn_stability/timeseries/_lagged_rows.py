@@ -41,6 +41,8 @@ class RowDetails:
     next_series: NDArray[Any]
     #: Why some series have no next row, or empty.
     next_problem: str
+    #: What a lag counts: the step as text, "rows", or None if the series came with no times.
+    step: str | None = None
 
 
 class LaggedRows(tuple[Any, ...]):
@@ -151,8 +153,10 @@ class LaggedRows(tuple[Any, ...]):
         instants = self.times[np.append(True, self.times[1:] != self.times[:-1])]
         if isinstance(rate, WindowedMixing):
             spacing = usual_spacing(instants) if instants.dtype.kind in "mM" else None
-            has_holes = Clock.read(len(instants), instants).has_holes
-            rate = replace(rate, spacing=spacing, has_holes=has_holes)
+            clock = Clock.read(len(instants), instants)
+            same_step = (clock.step or "").removesuffix(" in opening hours") == details.step
+            on_clock = details.step is not None and (same_step or not clock.has_holes)
+            rate = replace(rate, spacing=spacing, has_holes=clock.has_holes, on_clock=on_clock)
         if details.series is None:
             return rate
         n_series = int(np.count_nonzero(np.bincount(details.series)))

@@ -18,6 +18,7 @@ from sklearn_stability import (
     MDependent,
     certify,
 )
+from sklearn_stability.mixing import EstimatedMixing
 
 
 def ridge():
@@ -133,3 +134,11 @@ def test_a_format_that_all_rows_decide_is_paid_for_if_it_can_matter(table, thres
         alone = model[-1].certificate(0.05, IID(), n_candidates=2 if can_matter else 1)
         found = certify(model, 0.05, IID())
         assert (found.status, found.value) == ("certified", alone.value)
+
+
+@pytest.mark.parametrize("is_estimated", [True, False])
+def test_a_gap_from_an_estimated_rate_is_not_fixed_in_advance(table, is_estimated):
+    rate = EstimatedMixing(MDependent(3), "by eye") if is_estimated else MDependent(3)
+    model = CertifiedRegressor(Ridge(), y_range=(0, 1), cv=GapTimeSeriesSplit(2, mixing=rate))
+    found = model.fit(table[0][["size"]], table[1]).certificate(0.05, IID())
+    assert found.status == ("indicative" if is_estimated else "certified")

@@ -56,6 +56,14 @@ def side_channels(
             "The folds come from outside the library, and keep or drop no row for its values.",
             proviso="the unverified folds were chosen without looking at the values",
         )
+    elif getattr(getattr(cv, "mixing", None), "estimated", False):
+        yield Assumption(
+            "estimated_gap",
+            FROM_DATA,
+            "The splitter's gap comes from an estimated rate, so the tested rows may have helped "
+            "to choose the folds.",
+            "Give cv a declared rate, or none: the certificate needs no gap.",
+        )
     if contents.fitted_models:
         yield Assumption(
             "fitted_part",
