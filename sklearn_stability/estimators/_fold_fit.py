@@ -31,7 +31,8 @@ def fit_fold(
 ) -> tuple[Any, Any]:
     """Return a clone fitted on the fold's training rows, and its predictions on the test rows."""
     cut = _cut_params(params, fold.train, count_rows(X))
-    if is_classifier(estimator) and len(np.unique(y[fold.train])) == 1:
+    learns = all(layer.kind != "frozen" for layer in layers(estimator))
+    if learns and is_classifier(estimator) and len(np.unique(y[fold.train])) == 1:
         warnings.warn(
             f"The rows before row {fold.test[0]} hold one class only, so that fold's model always "
             "predicts it. Give the fold more training rows through cv.",

@@ -20,6 +20,7 @@ from sklearn.model_selection import (
 )
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from sklearn.preprocessing import (
+    Binarizer,
     FunctionTransformer,
     MinMaxScaler,
     Normalizer,
@@ -411,3 +412,11 @@ def test_a_halving_search_pays_for_its_first_round(rows, kind):
         RIDGE, {"gamma": np.linspace(0.1, 3, 27)}, kind, cv=2, min_resources=10, **count
     )
     assert certify(fitted.fit(*rows), 0.05, IID()).parameters["n_candidates"] == 27
+
+
+def test_a_target_transform_with_no_inverse_is_refused():
+    X = np.random.default_rng(0).uniform(size=(100, 1))
+    inner = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1))
+    model = TransformedTargetRegressor(inner, transformer=Binarizer(), check_inverse=False)
+    with pytest.raises(CertificateError, match="its inverse does not undo it"):
+        certify(model.fit(X, X[:, 0]), 0.05, IID())

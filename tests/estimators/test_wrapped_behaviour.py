@@ -10,14 +10,14 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn import config_context
-from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LinearRegression, Ridge, SGDRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, SGDRegressor
 from sklearn.model_selection import (
     GridSearchCV,
     PredefinedSplit,
@@ -481,3 +481,28 @@ def test_the_claim_says_what_the_clock_could_not_settle():
 def test_dates_that_cannot_be_read_are_not_passed_over(form):
     with pytest.warns(UserWarning, match="may hold times"):
         make_lagged(NOISE.set_axis(NOISE.index.strftime(form))[::-1], 2)
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_step_that_reads_columns_by_position_gets_them_as_in_the_fit(library):
+    values = np.random.default_rng(0).uniform(size=(200, 3))
+    table = library.DataFrame(dict(zip("abc", values.T, strict=True)))
+    steps = make_pipeline(ByPosition(), LinearRegression())
+    model = CertifiedRegressor(steps, y_range=(0, 1)).fit(table[["a", "b"]], values[:, 0])
+    for columns in ["b", "a"], ["c", "b", "a"]:
+        np.testing.assert_allclose(model.predict(table[columns]), values[:, 0])
+
+
+class ByPosition(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        self.fitted_ = True
+        return self
+
+    def transform(self, X):
+        return np.asarray(X)[:, :1]
+
+
+def test_a_frozen_classifier_is_kept_for_a_fold_of_one_class():
+    X = np.linspace(-1, 1, 200)[:, None]
+    frozen = FrozenEstimator(LogisticRegression().fit([[-1], [1]], [False, True]))
+    assert CertifiedClassifier(frozen).fit(X, X[:, 0] > 0).empirical_risk_ == 0

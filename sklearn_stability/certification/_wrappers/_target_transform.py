@@ -106,7 +106,7 @@ def _affine_inverse(
             # Each output is judged against its own offset, which is what rounding scales with.
             size = np.abs(probes[:2]).max(axis=0) + np.abs(intercept / slope)
             affine = straight and _close(returned, probes, size) and bool(np.all(slope != 0))
-    except (ValueError, ArithmeticError):  # an affine map is defined everywhere
+    except (ValueError, ArithmeticError, AttributeError):  # an affine map has a total inverse
         return None
     return (slope, intercept) if affine else None
 
