@@ -37,6 +37,7 @@ from sklearn_stability.certification._planning import (
 from sklearn_stability.certification._request import Deployment, Request
 from sklearn_stability.certification._rivals import describe_defeat, reference_errors
 from sklearn_stability.certification._sensitivity import SLOWDOWNS, slowed_certificates
+from sklearn_stability.certification._windows import doubt_about_window
 from sklearn_stability.certification._wrappers._behaviour import LaterRows, Recheck, recheck
 from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
 from sklearn_stability.certification._wrappers._cuts import cut_assumptions
@@ -57,7 +58,6 @@ from sklearn_stability.certification._wrappers._side_channels import (
 from sklearn_stability.certification._wrappers._unwrap import Unwrapped, unwrap
 
 __all__ = [
-    "UNEQUAL_WEIGHTS",
     "CertifiedMixin",
     "ClassifierEvidence",
     "Deployment",

@@ -20,7 +20,7 @@ from sklearn_stability.timeseries import (
     usual_spacing,
 )
 
-_SUMMER_TIME = DAY // 24
+SUMMER_TIME = DAY // 24
 # Longer steps, from half a month on, differ in length because the months do.
 _SHORTEST_PART_OF_A_MONTH = 13 * DAY
 # For numbers and for steps longer than a day: the days, months and hours in their usual cycles.
@@ -131,7 +131,7 @@ def _check_grid(mixing: Mixing, clock: Clock) -> None:
     period = split_panel(mixing)[0].period
     spans = None if steps_of_open_week(clock) else spans_of(period, clock)
     shortest, longest = (0.0, 0.0) if spans is None else (spans.min(), spans.max())
-    if longest - shortest > 2 * _SUMMER_TIME and shortest < period * _SHORTEST_PART_OF_A_MONTH:
+    if longest - shortest > 2 * SUMMER_TIME and shortest < period * _SHORTEST_PART_OF_A_MONTH:
         raise CertificateError(
             f"On the calendar {clock.step!r}, {period:,} steps do not always take the same time, "
             "as when holidays are skipped. So the rows have no fixed place in the period. If the "

@@ -65,8 +65,8 @@ class Request:
     horizon: Any = None
     n_candidates: int = 1
     window: InitVar[Any] = None
-    #: Whether `horizon` was a duration before `in_steps` counted it.
-    _was_duration: bool = field(default=False, init=False, repr=False)
+    #: The duration that `horizon` was before `in_steps` counted it, or empty.
+    _duration: str = field(default="", init=False, repr=False)
 
     def __post_init__(self, window: Any) -> None:
         if window is not None and self.horizon is not None:
@@ -96,7 +96,7 @@ class Request:
         object.__setattr__(request, "mixing", rate_in_steps(self.mixing, clock))
         if isinstance(self.horizon, str):
             object.__setattr__(request, "horizon", count_steps(self.horizon, "window", clock))
-            object.__setattr__(request, "_was_duration", True)
+            object.__setattr__(request, "_duration", self.horizon)
         return request
 
 

@@ -1,14 +1,23 @@
-"""What a bound on the next rows rests on when the times are uneven or have holes."""
+"""What a bound on the next rows rests on, beyond what the long-run bound does."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from sklearn_stability._utils import read_duration
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
+from sklearn_stability.certification._periods import SUMMER_TIME
 from sklearn_stability.certification._request import Request
 from sklearn_stability.mixing import split_panel
-from sklearn_stability.timeseries import Clock
+from sklearn_stability.timeseries import Clock, spans_of
 
+_UNSEEN = Assumption(
+    "unseen_window",
+    DECLARED,
+    "The model was fitted knowing nothing of the window's rows, not even through its weights.",
+    proviso="nothing that the fit was given, such as a weight, was computed from the rows to be "
+    "forecast or from later ones",
+)
 _NEXT_EVENT = Assumption(
     "fixed_length",
     FROM_DATA,
@@ -26,22 +35,68 @@ _SAME_STEPS = Assumption(
 
 def window_assumptions(request: Request, clock: Clock | None) -> Iterator[Assumption]:
     """Yield what a window adds, for a request that is already counted in the clock's steps."""
-    if request.horizon is None or clock is None or clock.times is None:
+    if request.horizon is None:
+        return
+    yield _UNSEEN
+    if clock is None or clock.times is None:
         return
     if clock.step is None and _distinct_times(clock).step is None:
         yield _NEXT_EVENT
+    elif doubt := doubt_about_window(request, clock):
+        yield doubt
     elif window_counts_holes(request, clock):
-        yield _rate_of_all_steps(request, clock)
+        clause = (
+            f"the declared dependence counts every step of {clock.step}, recorded or not, and "
+            "holds for them all"
+        )
+        yield Assumption("window_steps", DECLARED, f"T{clause[1:]}.", proviso=clause)
     elif split_panel(request.mixing)[1] > 1 and _distinct_times(clock).has_holes:
         yield _SAME_STEPS
 
 
 def window_counts_holes(request: Request, clock: Clock | None) -> bool:
     """Whether the window is a stretch of the clock, on which some steps have no row."""
-    if request.horizon is None or clock is None or clock.step is None:
+    if request.horizon is None or clock is None or clock.step is None or _is_pooled(request, clock):
         return False
-    on_clock = request._was_duration or split_panel(request.mixing)[0].period > 1
+    on_clock = bool(request._duration) or split_panel(request.mixing)[0].period > 1
     return on_clock and clock.instants().has_holes
+
+
+def doubt_about_window(request: Request, clock: Clock) -> Assumption | None:
+    """Say why the window may hold fewer of the rate's lags than it was counted as, if it may.
+
+    The first rows of a window cost the most, so counting too many makes the bound too small.
+    """
+    has_holes = window_counts_holes(request, clock) or (
+        request._duration and _is_pooled(request, clock) and clock.has_holes
+    )
+    if has_holes and not request.mixing._counts_holes:
+        return Assumption(
+            "window_steps",
+            FROM_DATA,
+            f"The window counts every step of {clock.step}, but some steps lack a row, and the "
+            "rate may count only the rows. Dependence then lasts more steps than the bound allows.",
+            "Give the rate and its lags as durations, as in MDependent('2D').windowed(lags='6h'), "
+            "or take it from rows.rate, where make_lagged was given the times and counted this "
+            "step. Or leave out window.",
+        )
+    if not request._duration or (n_steps := request.horizon // clock.n_series) == 1:
+        return None
+    spans = spans_of(n_steps, clock)
+    if spans is None or spans.max() <= read_duration(request._duration, "window") + SUMMER_TIME:
+        return None
+    return Assumption(
+        "window_steps",
+        FROM_DATA,
+        f"window={request._duration!r} was counted as {n_steps:,} steps, but it holds fewer if it "
+        "reaches into closed times, such as a weekend.",
+        f"Give whole weeks, or ask for {n_steps:,} open steps with window={request.horizon}.",
+    )
+
+
+def _is_pooled(request: Request, clock: Clock) -> bool:
+    """Whether the rows are several series, under a rate that counts rows."""
+    return clock.n_series > 1 and split_panel(request.mixing)[1] == 1
 
 
 def _distinct_times(clock: Clock) -> Clock:
@@ -49,22 +104,3 @@ def _distinct_times(clock: Clock) -> Clock:
         return clock.instants()
     times = np.unique(clock.times)
     return Clock.read(len(times), times)
-
-
-def _rate_of_all_steps(request: Request, clock: Clock) -> Assumption:
-    """Require a rate in steps. One in rows fades too fast, since k steps hold fewer rows."""
-    if request.mixing._counts_holes:
-        clause = (
-            f"the declared dependence counts every step of {clock.step}, recorded or not, and "
-            "holds for them all"
-        )
-        return Assumption("window_steps", DECLARED, f"T{clause[1:]}.", proviso=clause)
-    return Assumption(
-        "window_steps",
-        FROM_DATA,
-        f"The window counts every step of {clock.step}, but some steps have no row, and the rate "
-        "may count only the rows. Dependence then lasts more steps than the bound allows for.",
-        "Give the rate and its lags as durations, as in MDependent('2D').windowed(lags='6h'), or "
-        "take it from rows.rate, where make_lagged was given the times and counted this step. Or "
-        "leave out window.",
-    )

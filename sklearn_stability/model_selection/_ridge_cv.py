@@ -46,7 +46,7 @@ from sklearn_stability.losses import Loss, make_loss
 from sklearn_stability.mixing import Mixing, check_mixing
 from sklearn_stability.model_selection._path import certify_path, check_lams
 from sklearn_stability.model_selection._split import GapKFold, GapTimeSeriesSplit
-from sklearn_stability.timeseries import Clock, as_times
+from sklearn_stability.timeseries import Clock, as_times, skips_row_numbers
 
 
 @stored
@@ -310,7 +310,7 @@ def _give_clock(
         try:
             clock = Clock.read(count_rows(X), groups, X, y)
             assumed = *clock_assumptions(clock.times), *pairing_assumptions(X, y, groups)
-            order = RowOrder(clock, assumptions=assumed)
+            order = RowOrder(clock, assumptions=assumed, skips_rows=skips_row_numbers(X, y))
         except ValueError as error:
             if is_strict:
                 raise

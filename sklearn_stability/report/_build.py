@@ -9,6 +9,7 @@ from sklearn_stability.certification import (
     Request,
     advise,
     certify,
+    doubt_about_window,
     slowed_certificates,
     unwrap,
 )
@@ -137,6 +138,8 @@ def model_report(
     counter = counting_clock(estimator.clock, clock)
     counted = request.in_steps(counter)
     mixing = counted.mixing
+    if counter is not estimator.clock and (doubt := doubt_about_window(counted, counter)):
+        raise ValueError(f"{doubt.statement} {doubt.remedy}")
     options: dict[str, Any] = {
         "loss": loss,
         "method": method,

@@ -88,7 +88,7 @@ def count_steps(duration: str, name: str, clock: Clock | None) -> int:
             raise ValueError(
                 f"window={duration!r} is a duration, but the series are recorded at different "
                 f"offsets, so their common step of {clock.step} is shorter than their own. Round "
-                "the times to their own step, or give window as a number of rows."
+                "the times to their own step if you can, or give window as a number of rows."
             )
         n_steps = count_steps(duration, name, clock.instants())
         return n_steps * clock.n_series if name == "window" else n_steps

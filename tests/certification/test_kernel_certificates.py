@@ -127,6 +127,13 @@ def test_equal_weights_only_rescale_lam(rows):
         assert weighted.certificate(0.05, IID()).methods[method] == pytest.approx(plain[method])
 
 
+@pytest.mark.parametrize(("lam", "weight"), [(None, 2.0), (None, 1.0), (None, None), (1, 2.0)])
+def test_a_common_weight_that_sets_lam_must_be_fixed_in_advance(rows, lam, weight):
+    model = ridge(lam=lam).fit(*rows, sample_weight=weight)
+    claim = model.certificate(0.05, IID(), method="stability").claim
+    assert ("common weight was not computed" in claim) == ((lam, weight) == (None, 2.0))
+
+
 def test_zero_weights_cannot_hide_errors():
     X, y = np.zeros((1000, 1)), np.arange(1000) % 2
     model = ridge(lam=1e-4).fit(X, y, sample_weight=y)

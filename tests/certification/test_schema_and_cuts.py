@@ -6,13 +6,16 @@ import pytest
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from sklearn_stability import (
     IID,
     CertifiedKernelRidge,
+    CertifiedKernelRidgeCV,
     CertifiedRegressor,
+    CertifiedSVR,
     EarlyFit,
     GapTimeSeriesSplit,
     MDependent,
@@ -142,3 +145,18 @@ def test_a_gap_from_an_estimated_rate_is_not_fixed_in_advance(table, is_estimate
     model = CertifiedRegressor(Ridge(), y_range=(0, 1), cv=GapTimeSeriesSplit(2, mixing=rate))
     found = model.fit(table[0][["size"]], table[1]).certificate(0.05, IID())
     assert found.status == ("indicative" if is_estimated else "certified")
+
+
+def test_a_custom_kernel_may_tell_the_formats_apart(table):
+    step = make_column_transformer(("passthrough", ["size"]))
+    svr = CertifiedSVR(kernel=rbf_kernel, kappa=1, y_range=(0, 1))
+    found = certify(make_pipeline(step, svr).fit(*table), 0.05, IID())
+    assert found.parameters["n_candidates"] == 2
+
+
+def test_tuned_ridge_sees_dropped_rows_behind_numbered_groups(table):
+    X = table[0].reset_index(drop=True).drop(index=[20, 40])
+    y = table[1][X.index]
+    model = CertifiedKernelRidgeCV(kernel="rbf", y_range=(0, 1))
+    model.fit(X[["size"]], y, groups=np.arange(len(y)))
+    assert "The index skips row numbers" in str(model.certificate(0.05, IID().periodic(3)))

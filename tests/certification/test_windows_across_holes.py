@@ -8,6 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_stability import (
     IID,
+    CertificateWarning,
     CertifiedClassifier,
     CertifiedKernelRidge,
     CertifiedRegressor,
@@ -129,3 +130,49 @@ def test_only_the_rate_in_hours_covers_a_fault_that_outlasts_the_window():
             failures[rate] += found.value < min(sure / 24, 1)
     assert failures[MDependent("48h")] == 0
     assert failures[MDependent(6)] >= 5  # the negative control: δ allows 1 in 100
+
+
+def test_pooled_series_that_lack_rows_do_not_fill_the_window():
+    random, days = np.random.default_rng(0), pd.date_range("2020-01-01", periods=400)
+    index = pd.MultiIndex.from_product([days, list("abcd")], names=["time", "id"])
+    X = pd.DataFrame({"x": random.uniform(size=1600)}, index)
+    ragged = X[np.tile([1, 1, 1, 0, 1, 1, 1, 1], 200) == 1]
+    with pytest.warns(CertificateWarning, match="counts rows"):
+        found = [
+            certify(fitted((rows, rows["x"])), 0.05, MDependent(11), window="2D").status
+            for rows in (X, ragged)
+        ]
+    assert found == ["certified", "indicative"]
+    assert (
+        certify(fitted((ragged, ragged["x"])), 0.05, MDependent("2D"), window="2D").status
+        == "certified"
+    )
+
+
+@pytest.mark.parametrize(
+    ("window", "status"),
+    [("2D", "indicative"), (2, "certified"), ("1D", "certified"), ("14D", "certified")],
+)
+def test_a_duration_that_may_reach_into_a_weekend_holds_fewer_steps(window, status):
+    days = pd.bdate_range("2020-01-01", periods=400)
+    X = pd.DataFrame({"x": np.random.default_rng(0).uniform(size=400)}, days)
+    found = certify(fitted((X, X["x"])), 0.05, MDependent(1), window=window)
+    assert found.status == status
+    assert ("window=2." in str(found)) == (status == "indicative")
+
+
+def test_a_report_that_counts_the_duration_itself_applies_the_same_rule(series):
+    rows = make_lagged(series, 1)
+    X, y = rows.X.to_numpy(), rows.y.to_numpy()
+    model, options = fitted((X, y)), {"window": "4D", "times": rows.times}
+    with pytest.raises(ValueError, match="Give the rate and its lags as durations"):
+        model_report(model, X, y, 0.05, MDependent(5), **options)
+    report = model_report(model, X, y, 0.05, MDependent("5h"), **options)
+    assert report.certificate.status == "certified"
+
+
+def test_a_window_names_what_the_weights_must_not_know(series):
+    model = CertifiedKernelRidge(kernel="rbf", y_range=(0, 1)).fit(*make_lagged(series, 1))
+    for window in None, 5:
+        claim = model.certificate(0.05, MDependent(1), window=window).claim
+        assert ("computed from the rows to be forecast" in claim) == bool(window)

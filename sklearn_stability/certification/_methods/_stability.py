@@ -1,5 +1,7 @@
 """The stability and leave-block-out methods, for minimisers of a convex cost plus λ‖h‖²."""
 
+import numpy as np
+
 from sklearn_stability.bounds import (
     Bound,
     leave_block_out_bound,
@@ -7,7 +9,7 @@ from sklearn_stability.bounds import (
     solver_term,
     stability_bound,
 )
-from sklearn_stability.certificate import ENFORCED, Assumption, Certificate
+from sklearn_stability.certificate import DECLARED, ENFORCED, Assumption, Certificate
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._evidence._kernel import KernelEvidence
 from sklearn_stability.certification._evidence._kernel_fit import UNEQUAL_WEIGHTS, KernelFit
@@ -27,6 +29,12 @@ _SOLVER = Assumption(
     ENFORCED,
     "Rows have equal weights, there is no free intercept, and the bound allows for the solver's "
     "duality gap.",
+)
+_WEIGHT_SIZE = Assumption(
+    "weight_size",
+    DECLARED,
+    "The rows' common weight rescales λ, which the theorem needs to be fixed in advance.",
+    proviso="the rows' common weight was not computed from these rows",
 )
 
 
@@ -58,7 +66,8 @@ class Stability(Method):
         of_kernel = fit.assumptions()
         if not fit.unstable.startswith(UNEQUAL_WEIGHTS):
             _refuse_if_unstable(fit)
-        return (*of_kernel, fit.kappa_assumption(), _SOLVER)
+        rescaled = fit.recipe is not None and not np.array_equal(fit.recipe.lam, fit.lam)
+        return (*of_kernel, fit.kappa_assumption(), _SOLVER, *[_WEIGHT_SIZE] * rescaled)
 
     def bound(self, evidence: KernelEvidence, question: Question) -> Bound:
         fit, loss, output = evidence.fit, question.loss, question.output

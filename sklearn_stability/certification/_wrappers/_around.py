@@ -44,9 +44,9 @@ def around(pipelines: Sequence[Any], core: Any) -> Deployment:
 
 
 def _count_format_choices(steps: list[tuple[str, Any]], core: Any) -> int:
-    """Count the ColumnTransformers whose choice of format can reach more than a kernel model."""
-    is_wrapper = hasattr(core, "estimators_")
-    last = None if is_wrapper or not steps else steps[-1][1]
+    """Count the ColumnTransformers whose choice of format can reach more than a built-in kernel."""
+    may_tell = hasattr(core, "estimators_") or callable(getattr(core, "kernel", None))
+    last = None if may_tell or not steps else steps[-1][1]
     return sum(
         isinstance(step, ColumnTransformer) and step.sparse_threshold > 0 and step is not last
         for _, step in all_steps(steps)
