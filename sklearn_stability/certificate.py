@@ -186,6 +186,12 @@ class Certificate:
                 "which is above the bound. The steps or phases that have more forecasts have "
                 "larger errors."
             )
+        if mean.terms.get("horizon", 0.0) > mean.value / 2:
+            notes.append(
+                "Most of this bound is the price of a window that is short next to the declared "
+                "dependence. For the error that a coming week or month will show, the error_limit "
+                "of a TrackRecord is usually far tighter."
+            )
         floor = self.parameters.get("floor", 0.0)
         if (share := self.parameters.get("share_capped")) is not None:
             notes.append(f"The cap was reached by {share:.2%} of the forecasts.")

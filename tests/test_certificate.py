@@ -72,6 +72,12 @@ def test_printing_gives_the_way_out_first_and_then_each_condition_on_its_own_lin
     assert page.index("Freeze it.") < page.index("at most") < page.index("<li>the series is")
 
 
+def test_a_short_window_points_to_the_error_limit(model):
+    for window in 2, 10_000:
+        notes = model.certificate(0.05, MDependent(1), window=window).notes
+        assert any("error_limit" in note for note in notes) == (window == 2)
+
+
 def test_the_notebook_view_escapes_text(model):
     assumption = Assumption("step", "from_data", "<script>alert(1)</script>", "Freeze it.")
     certificate = model.certificate(0.05, MDependent(1))

@@ -110,8 +110,8 @@ class BalancedFold(HeldOutFold):
         if not len(rounds):
             raise CertificateError(
                 f"A test fold of {len(phases):,} rows does not cover all {period:,} phases "
-                "(positions) of the period, so it says nothing about a whole period. Use more "
-                "rows, fewer folds or a shorter period."
+                "(positions) of the period, as it is too short or has holes. So it says nothing "
+                "about a whole period. Use more rows, fewer folds or a shorter period."
             )
         lags = np.repeat(fold.lags[rounds].min(axis=1), period)
         return cls(fold.losses[rounds.ravel()], lags, len(phases))

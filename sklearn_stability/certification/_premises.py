@@ -138,8 +138,9 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
             DECLARED,
             "The rows are distinct observations, and were not picked or prepared by looking at "
             "their values, except by steps that this certificate lists.",
-            proviso="outside the model, no setting or feature was chosen by looking at these rows, "
-            "or at related data from their time or later, or at earlier records of the same items",
+            proviso="outside the model, no setting or feature was fitted or chosen by looking at "
+            "these rows, or at related data from their time or later, or at earlier records of the "
+            "same items",
         ),
         _MISSING_ROWS,
         _REAL_TARGETS,

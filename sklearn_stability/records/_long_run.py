@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -26,7 +27,8 @@ _NOT_STATIONARY = Assumption(
     "expanding_window",
     FROM_DATA,
     "The training window grows from one refit to the next, so the errors are not stationary.",
-    "Give walk_forward a max_train_size, and start once that window is full.",
+    "Give walk_forward a max_train_size, and start once that window is full. Then widen the rate "
+    "by the lags, that window and the time between refits, with mixing.windowed(lags=their sum).",
 )
 _REFITS = Assumption(
     "refits",
@@ -34,6 +36,12 @@ _REFITS = Assumption(
     "Any refits use a rolling window, and the declared rate covers the memory that it adds.",
     proviso="any refits use a rolling window, whose memory the declared rate covers",
 )
+
+
+def rolling_window(reach: int) -> Assumption:
+    """Note how far back refits make a forecast look, so that a declared rate can be held to it."""
+    statement = f"A forecast depends on training rows up to {reach:,} recorded steps before it."
+    return Assumption("rolling_window", ENFORCED, statement)
 
 
 def loss_formulas(actual: str, forecast: str, scoring: Scoring, *in_range: str) -> Formulas:
@@ -62,8 +70,9 @@ def certify_steps(
     if split_panel(request.mixing)[1] > 1:
         raise CertificateError(
             "mixing is the rate of a panel's rows, but a record's rate counts time steps, however "
-            "many series it has. Pass the rate without rows.rate, widened by the lags, as in "
-            "MDependent(3).windowed(lags=7)."
+            "many series it has. Pass the rate without rows.rate, widened by the lags and by any "
+            "training window and time between refits, as in "
+            "MDependent(3).windowed(lags=7 + 60 + 10)."
         )
     lag = layout.read_lag(sums.keys["step"], sums.last_target)
     due = slice(count_due(sums, lag, "made", "loss"))
@@ -79,7 +88,7 @@ def certify_steps(
     cap, n_missing = scoring.loss.largest(scoring.ends), int((made - known).sum())
     is_growing = EXPANDING_WINDOW in assumptions
     assumptions = tuple(item for item in assumptions if item != EXPANDING_WINDOW)
-    assumptions += (_NOT_STATIONARY if is_growing else _REFITS,)
+    assumptions += (_NOT_STATIONARY if is_growing else _refits(assumptions),)
     if scoring.ends is not None:
         clause = "every forecast lies in the range of the actuals"
         assumptions += (
@@ -115,6 +124,13 @@ def certify_steps(
     losses = np.minimum(total[kept] / known[kept], cap)
     evidence = RecordEvidence(losses, scoring.loss, cap, clock, assumptions, inputs)
     return issue(evidence, request)
+
+
+def _refits(assumptions: tuple[Assumption, ...]) -> Assumption:
+    notes = [item.statement.lower()[:-1] for item in assumptions if item.name == "rolling_window"]
+    if not notes:
+        return _REFITS
+    return replace(_REFITS, proviso=f"{_REFITS.proviso} ({', or '.join(notes)})")
 
 
 def _judge_mix(counts: FloatArray) -> Assumption:

@@ -46,7 +46,8 @@ class Scoring:
                 raise ValueError(
                     f"{totals.sum():,.0f} values of {name.removeprefix('outside ')!r} lie outside "
                     f"y_range={self.ends}. Widen the range, clip them to it before you build "
-                    "the record, or leave it out and use Capped(loss, cap)."
+                    "the record (for walk_forward, inside the model), or leave it out and use "
+                    "Capped(loss, cap)."
                 )
 
     def needs_range(self, what: str) -> ValueError:

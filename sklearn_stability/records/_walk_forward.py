@@ -26,7 +26,7 @@ from sklearn_stability.certification import (
 )
 from sklearn_stability.estimators import features_for, fit_fold, with_clock
 from sklearn_stability.records._layout import from_ticks
-from sklearn_stability.records._long_run import EXPANDING_WINDOW
+from sklearn_stability.records._long_run import EXPANDING_WINDOW, rolling_window
 from sklearn_stability.records._record import TrackRecord
 from sklearn_stability.records._walk_leaks import refuse_leaks
 from sklearn_stability.records._walk_rows import WalkRows
@@ -158,14 +158,13 @@ def walk_forward(
     )
 
     forecasts, unordered = {}, clock_assumptions(None) if rows.times is None else ()
-    trains = [train for train, _ in windows]
-    expands = any(old[0] == new[0] and len(old) < len(new) for old, new in pairwise(trains))
+    refits = _describe_refits(rows, windows)
     for number, name in enumerate(models):
         parts, checks = zip(*results[number :: len(models)], strict=True)
         forecasts[name] = np.concatenate(parts)
         worst = next((check for check in checks if check.standing == FROM_DATA), checks[0])
         assumed[name] += [worst, *unordered, KNOWN_FEATURES, _KNOWN_TARGETS, _NOT_TUNED]
-        assumed[name] += [EXPANDING_WINDOW] if expands else []
+        assumed[name] += refits
     tested = np.concatenate([np.sort(test) for _, test in windows])
     record = _record(rows, timing, tested, forecasts)
     record._assumptions = {name: tuple(found) for name, found in assumed.items()}
@@ -210,6 +209,15 @@ def _windows(
             (usable[in_usable[oldest] : n_usable], order[in_order[first] : in_order[end]])
         )
     return windows
+
+
+def _describe_refits(rows: WalkRows, windows: list[tuple[IntArray, IntArray]]) -> list[Assumption]:
+    """Return what a long-run bound must know of the training windows."""
+    trains = [train for train, _ in windows]
+    if any(old[0] == new[0] and len(old) < len(new) for old, new in pairwise(trains)):
+        return [EXPANDING_WINDOW]
+    reach = max(int(rows.place[test[-1]] - rows.place[train[0]]) for train, test in windows)
+    return [rolling_window(reach)] if len(windows) > 1 else []
 
 
 def _forecast(

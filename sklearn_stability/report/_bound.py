@@ -72,7 +72,7 @@ def _above_baselines(bound: CheckedBound) -> str:
         return ""
     return (
         f"The bound is above the error of {listed(beaten)}, so the bound alone does not show that "
-        "the model is better. Question 2 tests that directly."
+        "the model is better. Question 2 can test that, from a record of its forecasts."
     )
 
 

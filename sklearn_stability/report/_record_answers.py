@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.stats import binom
@@ -39,6 +40,10 @@ _OBSTACLES = {
         "record.append(rows).report(...)",
     ),
 }
+_OWN_DATA = (
+    "This answer is about one fitted model, and comes from its own data. Nothing has checked that "
+    "the recorded forecasts come from the same kind of model."
+)
 
 
 def record_answers(report: RecordContent) -> dict[str, Answer]:
@@ -46,7 +51,9 @@ def record_answers(report: RecordContent) -> dict[str, Answer]:
     answers = {question: not_asked(question) for question in QUESTIONS}
     answers |= {q: unanswered(q, *_OBSTACLES[why]) for q, why in report.obstacles.items()}
     if bound := checked_bound(report):
-        answers["expected_error"] = bound_answer(bound)
+        answer = bound_answer(bound)
+        warnings = [*answer.warnings, *[_OWN_DATA] * (report.model is not None)]
+        answers["expected_error"] = replace(answer, warnings=warnings)
     if report.gains:
         answers["gain"] = _gain(report)
     if report.error_limit is not None:

@@ -102,11 +102,6 @@ def _subject(report: RecordContent) -> Paragraph:
         f"{counted(data['n_rows'], 'forecast')}{series}, from {time}{data['first']} to "
         f"{data['last']}."
     )
-    if report.model is not None:
-        text += (
-            " The first answer is about one fitted model, and comes from its own data. Nothing has "
-            "checked that the recorded forecasts come from the same kind of model."
-        )
     return Paragraph(text)
 
 

@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.dummy import DummyRegressor
+from sklearn.feature_selection import RFECV
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -160,3 +162,40 @@ def test_tuned_ridge_sees_dropped_rows_behind_numbered_groups(table):
     model = CertifiedKernelRidgeCV(kernel="rbf", y_range=(0, 1))
     model.fit(X[["size"]], y, groups=np.arange(len(y)))
     assert "The index skips row numbers" in str(model.certificate(0.05, IID().periodic(3)))
+
+
+class OwnFolds:
+    def __init__(self, table=None):
+        self.table = table
+
+    def get_n_splits(self, *_, **__):
+        return 2
+
+    def split(self, X, y=None, groups=None):
+        return KFold(2).split(X)
+
+
+@pytest.mark.parametrize("place", ["early", "inside"])
+@pytest.mark.parametrize(
+    ("kind", "status", "words"),
+    [
+        ("plain", "certified", ""),
+        ("custom", "certified", "OwnFolds"),
+        ("with a table", "indicative", "a table of"),
+        ("listed", "certified", "folds were chosen without looking"),
+        ("estimated", "indicative", "holds an estimated rate"),
+    ],
+)
+def test_a_splitter_inside_the_model_is_judged_like_any_other_part(place, kind, status, words):
+    X = np.random.default_rng(0).uniform(size=(200, 2))
+    cv = {
+        "plain": KFold(2),
+        "custom": OwnFolds(),
+        "with a table": OwnFolds(X),
+        "listed": [(np.arange(20), np.arange(20, 40))],
+        "estimated": GapTimeSeriesSplit(2, mixing=EstimatedMixing(MDependent(1), "by eye")),
+    }[kind]
+    found = certify(PLACES[place](RFECV(Ridge(), cv=cv)).fit(X, X[:, 0]), 0.05, IID())
+    assert found.status == status
+    assert words in str(found)
+    assert ("unverified" in found.claim) == (kind not in ("plain", "estimated"))

@@ -229,16 +229,23 @@ def square(X):
     return X**2
 
 
-@pytest.mark.parametrize("nested", [False, True])
+@pytest.mark.parametrize("place", ["around", "nested", "early", "wrapped", "chosen"])
 @pytest.mark.parametrize(("function", "is_custom"), [(square, True), (np.square, False)])
-def test_the_claim_names_a_cache_of_custom_code(rows, tmp_path, function, is_custom, nested):
+def test_a_cache_of_custom_code_cannot_be_checked(rows, tmp_path, function, is_custom, place):
     for memory in None, str(tmp_path):
         steps = FunctionTransformer(function), early()
-        model = make_pipeline(*steps, ridge(), memory=memory)
-        if nested:
-            model = make_pipeline(make_pipeline(*steps, memory=memory), ridge())
-        claim = certify(model.fit(*rows), 0.05, IID()).claim
-        assert ("cache was cleared" in claim) == (is_custom and memory is not None)
+        cached, whole = (make_pipeline(*steps, *last, memory=memory) for last in ([], [Ridge()]))
+        search = GridSearchCV(make_pipeline(*steps, Ridge()), {"memory": [memory]}, cv=2)
+        model = {
+            "around": make_pipeline(*steps, ridge(), memory=memory),
+            "nested": make_pipeline(cached, ridge()),
+            "early": make_pipeline(EarlyFit(cached), ridge()),
+            "wrapped": CertifiedRegressor(whole, y_range=ridge().y_range),
+            "chosen": CertifiedRegressor(search, y_range=ridge().y_range),
+        }[place]
+        found = certify(model.fit(*rows), 0.05, IID())
+        assert found.status == ("indicative" if is_custom and memory else "certified")
+        claim = found.claim
         assert ("nothing that has changed since the fit" in claim) == is_custom
 
 

@@ -376,4 +376,6 @@ def test_an_expanding_window_has_no_long_run_error_and_the_remedy_works():
     for steady in certificate(refit=50, max_train_size=100), certificate(refit=600):
         assert steady.status == "certified"
         assert "whose memory the declared rate covers" in steady.claim
+    # A refit serves 50 steps, and looks back over 100.
+    assert "up to 149 recorded steps before it" in certificate(refit=50, max_train_size=100).claim
     assert record(refit=50).with_naive().gain("model", over="naive").status == "certified"

@@ -138,6 +138,7 @@ def test_a_bound_above_a_baseline_s_error_is_said_so(scale, above):
     on_model = model_report(*fitted("forward"), 0.05, MIXING)
     record = single(scale * noise(), incumbent=np.zeros(600))
     opening = str(record.report("zero", "incumbent", model=on_model))
+    assert "Nothing has checked that the recorded forecasts come from the same kind" in opening
     assert "above the error of repeating the last value on the model's own data" in opening
     assert ('"incumbent" in the record' in opening) == above
     other_loss = record.report("zero", "incumbent", model=on_model, loss=CAPPED)

@@ -34,7 +34,7 @@ def around(pipelines: Sequence[Any], core: Any) -> Deployment:
     assumptions = (
         *core._own_assumptions(),
         FITTED_AS_ONE,
-        *stale_steps(pipelines, core, has_custom_code),
+        *stale_steps(pipelines, core),
         *join_assumptions(transformers, core),
         *schema_assumptions(transformers, has_custom_code),
         *([_EITHER_FORMAT] if n_formats > 1 else []),

@@ -16,11 +16,13 @@ from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.decomposition import NMF, MiniBatchNMF
 from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from sklearn_stability.certificate import FROM_DATA, Assumption
 from sklearn_stability.certification._wrappers._layers import is_search
+from sklearn_stability.mixing import Mixing
 
 SHARED_INPUT = Assumption(
     "shared_input",
@@ -54,6 +56,11 @@ class Contents:
     #: Whether a step may overwrite an array that something else reads, as in a union.
     shares_input: bool = False
     has_search: bool = False
+    has_estimated_rate: bool = False
+    #: Whether a part was given its folds, and does not work them out from positions or times.
+    has_given_folds: bool = False
+    #: The steps of each pipeline whose fits may come from a cache.
+    cached_steps: list[Any] = field(default_factory=list)
 
     def add_choices(self, fitted: Any) -> None:
         """Add what the searches in a fitted model chose, since a grid can change any setting."""
@@ -64,6 +71,8 @@ class Contents:
             self.batch_dependent += chosen.batch_dependent
             self.has_frozen_part |= chosen.has_frozen_part
             self.shares_input |= chosen.shares_input
+            self.has_given_folds |= chosen.has_given_folds
+            self.cached_steps += chosen.cached_steps
 
 
 def list_contents(estimator: Any, *, is_shared: bool = False) -> Contents:
@@ -90,7 +99,11 @@ def list_contents(estimator: Any, *, is_shared: bool = False) -> Contents:
         contents.shares_input |= in_branch and _writes_in_place(item)
         contents.has_search |= is_search(item)
         in_branch |= _forks(item)
+        if isinstance(item, Pipeline) and item.memory is not None:
+            contents.cached_steps.append(item.steps[:-1])
+        contents.has_given_folds |= isinstance(item, PredefinedSplit) or _lists_its_folds(item)
         if not in_fitted:
+            contents.has_estimated_rate |= isinstance(item, Mixing) and item.estimated
             contents.longest_table = max(contents.longest_table, (length or 0) * in_custom)
             if _is_fitted_model(item):
                 contents.fitted_models.append(name_of(item))
@@ -208,6 +221,10 @@ def _is_internal(part: Any, owner: Any) -> bool:
     return all(part is not setting for setting in owner.get_params(deep=False).values())
 
 
+def _lists_its_folds(item: Any) -> bool:
+    return _length(getattr(item, "__dict__", {}).get("cv")) is not None
+
+
 def _writes_in_place(item: Any) -> bool:
     copy = getattr(item, "__dict__", {}).get("copy")
     return isinstance(copy, bool | np.bool_) and not copy
@@ -255,8 +272,10 @@ def _parts(item: Any) -> Iterable[Any]:
     state = dict(getattr(item, "__dict__", {}))
     state.pop("_metadata_request", None)  # it points back to the estimator that was cloned
     if is_library_code(item):
-        # A list of folds holds positions, and what a fitted model has learned is no setting.
-        return [value for name, value in state.items() if name != "cv" and name[-1] != "_"]
+        if _lists_its_folds(item):
+            del state["cv"]  # it holds only positions
+        # What a fitted model has learned is no setting.
+        return [value for name, value in state.items() if name[-1] != "_"]
     return () if _is_known(item) else state.values()
 
 

@@ -12,7 +12,11 @@ from sklearn.model_selection import TimeSeriesSplit
 from sklearn_stability._utils import row_count
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._wrappers._calendar_use import READS_NO_LABELS
-from sklearn_stability.certification._wrappers._contents import SHARED_INPUT, Contents
+from sklearn_stability.certification._wrappers._contents import (
+    SHARED_INPUT,
+    Contents,
+    list_contents,
+)
 from sklearn_stability.certification._wrappers._layers import final_step
 
 # Any other text may be the path of a model that was fitted on later rows.
@@ -21,6 +25,19 @@ _TAKE_TEXT = ("categorical_feature", "feature_name", "eval_metric", "logging_lev
 _TAKE_LISTS = (*_TAKE_TEXT, "cat_features", "text_features", "embedding_features")
 # Shorter arrays are taken for settings, such as a weight for each feature.
 _SHORTEST_TABLE = 50
+_CUSTOM_FOLDS = Assumption(
+    "custom_folds",
+    DECLARED,
+    "The folds come from outside the library, and keep or drop no row for its values.",
+    proviso="the unverified folds were chosen without looking at the values",
+)
+_ESTIMATED_RATE = Assumption(
+    "estimated_setting",
+    FROM_DATA,
+    "A splitter or a part of the model holds an estimated rate, so the tested rows may have helped "
+    "to choose its folds or its settings.",
+    "Give it a declared rate. A splitter can also do without one.",
+)
 
 
 def side_channels(
@@ -50,20 +67,10 @@ def side_channels(
                 proviso="no row's weight was computed from later rows",
             )
     if not is_known_splitter(cv):
-        yield Assumption(
-            "custom_folds",
-            DECLARED,
-            "The folds come from outside the library, and keep or drop no row for its values.",
-            proviso="the unverified folds were chosen without looking at the values",
-        )
-    elif getattr(getattr(cv, "mixing", None), "estimated", False):
-        yield Assumption(
-            "estimated_gap",
-            FROM_DATA,
-            "The splitter's gap comes from an estimated rate, so the tested rows may have helped "
-            "to choose the folds.",
-            "Give cv a declared rate, or none: the certificate needs no gap.",
-        )
+        yield _CUSTOM_FOLDS
+    elif list_contents(cv).has_estimated_rate:
+        yield _ESTIMATED_RATE
+    yield from held_assumptions(contents, n_rows)
     if contents.fitted_models:
         yield Assumption(
             "fitted_part",
@@ -72,14 +79,6 @@ def side_channels(
             "which may have seen the test rows.",
             "Make it an unfitted step, so that each fold fits its own. If it was fitted only on "
             "earlier rows, make it a step inside FrozenEstimator.",
-        )
-    if contents.longest_table >= max(n_rows // 2, _SHORTEST_TABLE):
-        yield Assumption(
-            "held_table",
-            FROM_DATA,
-            f"The estimator holds or refers to a table of {contents.longest_table:,} rows, which "
-            "every fold sees whole, so it may hold test rows.",
-            "If it is known before each forecast is made, join it to X as columns instead.",
         )
     if contents.shares_input:
         yield SHARED_INPUT
@@ -112,6 +111,35 @@ def side_channels(
             "earlier records of the same items. In that case pass it unfrozen.",
             UserWarning,
             stacklevel=4,
+        )
+
+
+def held_assumptions(contents: Contents, n_rows: int) -> Iterator[Assumption]:
+    """Yield an assumption for each thing in a model or a step that may remember all the rows."""
+    if contents.has_given_folds:
+        yield _CUSTOM_FOLDS
+    if contents.has_estimated_rate:
+        yield _ESTIMATED_RATE
+    yield from cache_assumptions(contents.cached_steps)
+    if contents.longest_table >= max(n_rows // 2, _SHORTEST_TABLE):
+        yield Assumption(
+            "held_table",
+            FROM_DATA,
+            f"The estimator holds or refers to a table of {contents.longest_table:,} rows, which "
+            "every fit sees whole, so it may hold test rows.",
+            "If it is known before each forecast is made, join it to X as columns instead.",
+        )
+
+
+def cache_assumptions(cached_steps: list[Any]) -> Iterator[Assumption]:
+    """Yield an assumption if a cache may hand back what an earlier version of some code fitted."""
+    if names := ", ".join(list_contents(cached_steps).custom_code):
+        yield Assumption(
+            "cache",
+            FROM_DATA,
+            f"A pipeline's cache knows custom code ({names}) only by its name. So the fit may have "
+            "come from an earlier version of that code, which cannot be checked.",
+            "Set the pipeline's memory to None, and fit again.",
         )
 
 

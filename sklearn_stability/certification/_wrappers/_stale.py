@@ -5,21 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 
 from sklearn_stability._utils import last_fit_failed
-from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
+from sklearn_stability.certificate import FROM_DATA, Assumption
 from sklearn_stability.certification._mixin import FITTED_AS_ONE
-from sklearn_stability.certification._wrappers._contents import held_objects
+from sklearn_stability.certification._wrappers._contents import held_objects, list_contents
+from sklearn_stability.certification._wrappers._side_channels import cache_assumptions
 from sklearn_stability.certification._wrappers._steps import all_steps, leading_steps, learned
 
-_FRESH_CACHE = Assumption(
-    "cache",
-    DECLARED,
-    "The pipeline's cache knows a function only by its name, and would not notice a change to it.",
-    proviso="the pipeline's cache was cleared after the last change to the code of its steps or to "
-    "anything that this code reads",
-)
 _FAILED_FIT = Assumption(
     "failed_fit",
     FROM_DATA,
@@ -36,7 +29,7 @@ _NO_FAILED_FIT = replace(
 )
 
 
-def stale_steps(pipelines: Sequence[Any], core: Any, has_custom_code: bool) -> Iterator[Assumption]:
+def stale_steps(pipelines: Sequence[Any], core: Any) -> Iterator[Assumption]:
     """Yield an assumption for each way that applies to the pipelines around a model."""
     steps = list(all_steps(leading_steps(pipelines)))
     parts = [step for _, step in steps]
@@ -58,8 +51,5 @@ def stale_steps(pipelines: Sequence[Any], core: Any, has_custom_code: bool) -> I
         places.setdefault(id(step), f"the step {name!r}")
     if refitted:
         yield _FAILED_FIT if any(map(last_fit_failed, [*parts, core])) else _NO_FAILED_FIT
-    is_cached = any(
-        isinstance(part, Pipeline) and part.memory is not None for part in (*pipelines, *parts)
-    )
-    if is_cached and has_custom_code:
-        yield _FRESH_CACHE
+    cached = [pipeline.steps[:-1] for pipeline in pipelines if pipeline.memory is not None]
+    yield from cache_assumptions(cached + list_contents(parts).cached_steps)

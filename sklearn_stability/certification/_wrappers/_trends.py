@@ -49,9 +49,9 @@ def trend_assumptions(
                 f"Column {name!r} of the features{where} only "
                 f"{'rises' if last > first else 'falls'} from row to row, as a counter, a year or "
                 "a season that came only once does. Later rows are then unlike these.",
-                "Drop that column, or use its changes instead. If the rows were sorted by it, put "
-                "them in time order. To judge the model as it is, use walk_forward, which needs "
-                "no stationarity.",
+                "Drop that column, or use its changes instead if it is a measurement and no part "
+                "of the calendar. If the rows were sorted by it, put them in time order. To judge "
+                "the model as it is, use walk_forward, which needs no stationarity.",
             )
             return
 

@@ -40,6 +40,7 @@ from sklearn_stability.certification._wrappers._row_probe import (
     acts_on_each_row,
     cycle_read_by_step,
 )
+from sklearn_stability.certification._wrappers._side_channels import held_assumptions
 from sklearn_stability.certification._wrappers._steps import NOT_FITTED, learned, single_steps
 from sklearn_stability.certification._wrappers._subclass import has_own_fit_transform
 from sklearn_stability.exceptions import CertificateError
@@ -77,7 +78,7 @@ def with_steps(
     if overwrites and SHARED_INPUT not in deployment.assumptions:
         assumptions.append(SHARED_INPUT)
     for name, step in single:
-        assumptions += _judge(name, step, on_target)
+        assumptions += _judge(name, step, on_target, n_rows)
         if not on_target:
             assumptions += [rounding_assumption(step), *integer_assumptions(step)]
         if type(step) is EarlyFit:
@@ -100,7 +101,7 @@ def with_steps(
     )
 
 
-def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
+def _judge(name: str, step: Any, on_target: bool, n_rows: int) -> list[Assumption]:
     key = f"step:{name}"
     subject = f"The {'target transform' if on_target else 'step'} {name!r} ({type(step).__name__})"
     is_early = type(step) is EarlyFit
@@ -123,6 +124,7 @@ def _judge(name: str, step: Any, on_target: bool) -> list[Assumption]:
     contents = list_contents(clone(step.transformer) if is_early else step)
     contents.add_choices(step)
     found = [_judge_early_fit(key, subject, step)] if is_early else []
+    found += held_assumptions(contents, n_rows)
     holds_fitted = contents.custom_code and contents.fitted_models  # as in func=scaler.transform
     if contents.has_frozen_part or holds_fitted:
         statement = (
