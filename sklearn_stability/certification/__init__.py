@@ -42,6 +42,7 @@ from sklearn_stability.certification._wrappers._behaviour import LaterRows, Rech
 from sklearn_stability.certification._wrappers._contents import is_library_code, list_contents
 from sklearn_stability.certification._wrappers._cuts import cut_assumptions
 from sklearn_stability.certification._wrappers._early_fit import EarlyFit
+from sklearn_stability.certification._wrappers._input_form import KeepsInputForm
 from sklearn_stability.certification._wrappers._layers import Search, final_step, layers, searches
 from sklearn_stability.certification._wrappers._rounding import rounding_assumption
 from sklearn_stability.certification._wrappers._row_order import (

@@ -33,6 +33,14 @@ _REAL_TARGETS = Assumption(
     proviso="the targets were given in the same order as the rows, and all were observed (not "
     "masked or filled in, even at weight 0)",
 )
+_SAME_FORM = Assumption(
+    "same_form",
+    DECLARED,
+    "New rows reach the model in the form of the fit. A step may read columns by position, and "
+    "may treat sparse and dense input differently.",
+    proviso="new rows come in the same form as in the fit (the same columns in the same order and "
+    "units, and sparse or dense alike)",
+)
 _FIXED_LENGTH = Assumption(
     "fixed_length",
     DECLARED,
@@ -140,12 +148,13 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
             "their values, except by steps that this certificate lists.",
             proviso="outside the model, no setting or feature was fitted or chosen by looking at "
             "these rows, or at related data from their time or later, or at earlier records of the "
-            "same items",
+            "same items, or at a series that leads them",
         ),
         _MISSING_ROWS,
         _REAL_TARGETS,
         _FIXED_LENGTH,
         KNOWN_FEATURES,
+        _SAME_FORM,
     )
 
 

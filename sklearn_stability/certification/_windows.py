@@ -16,7 +16,7 @@ _UNSEEN = Assumption(
     DECLARED,
     "The model was fitted knowing nothing of the window's rows, not even through its weights.",
     proviso="nothing that the fit was given, such as a weight, was computed from the rows to be "
-    "forecast or from later ones",
+    "forecast, or says more about them than the rate allows (as bookings and plans may)",
 )
 _NEXT_EVENT = Assumption(
     "fixed_length",

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
+from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import RFECV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -54,6 +55,11 @@ def fit_fold(
     except Exception as error:
         # The error keeps its type, so that whoever catches it still can.
         where = f"This happened in {fold}, of the {count_rows(X):,} rows given."
+        if isinstance(error, NotFittedError):
+            where += (
+                " Each fold fits a clone, which forgets any earlier fit. If a part was fitted on "
+                "earlier rows, keep it by putting it inside FrozenEstimator."
+            )
         if len(error.args) == 1 and isinstance(error.args[0], str):
             error.args = (f"{error.args[0]}\n{where}",)
         else:

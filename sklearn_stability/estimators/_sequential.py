@@ -2,6 +2,7 @@
 
 import warnings
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ from sklearn_stability._utils import (
 from sklearn_stability.certificate import FROM_DATA
 from sklearn_stability.certification import (
     CertifiedMixin,
+    KeepsInputForm,
     LaterRows,
     Recheck,
     SequentialClassifierEvidence,
@@ -64,7 +66,7 @@ from sklearn_stability.timeseries import (
 )
 
 
-class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
+class _ForwardEnsemble(CertifiedMixin, KeepsInputForm, MetaEstimatorMixin, BaseEstimator):
     """One clone of an estimator for each forward fold."""
 
     evidence_: SequentialEvidence
@@ -81,6 +83,7 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
                 f"{np.shape(X)}."
             )
         self.__dict__.pop("n_features_in_", None)
+        self._note_form(X)
         return validate_data(self, X, skip_check_array=True)
 
     def _fit_folds(
@@ -163,19 +166,10 @@ class _ForwardEnsemble(CertifiedMixin, MetaEstimatorMixin, BaseEstimator):
                 f"X must have one column for each of the {self.evidence_.n_rows:,} rows of the "
                 f"fit, since the kernel is precomputed, but it has the shape {np.shape(X)}."
             )
-        X = self._in_fitted_order(X)
+        X = self._in_fitted_form(X, partial(self._predict_fold, 0))
         # Each model gets its own copy, since a step may write into its input.
         folds = range(len(self.estimators_))
         return self._combine([self._predict_fold(fold, _own_copy(X)) for fold in folds])
-
-    def _in_fitted_order(self, X: Matrix) -> Matrix:
-        """Put a table's columns as they were in the fit, since a step may read them by position."""
-        fitted = list(getattr(self, "feature_names_in_", ()))
-        given = [name if isinstance(name, str) else None for name in getattr(X, "columns", ())]
-        if not fitted or given == fitted or not all(given.count(name) == 1 for name in fitted):
-            return X
-        self._predict_fold(0, take_rows(X, np.arange(count_rows(X))[:1]))  # it may refuse the table
-        return X[fitted]
 
     def _predict_as_measured(self, X: Matrix, places: IntArray) -> NDArray[Any]:
         folds = np.searchsorted(self.evidence_.fold_ends, places, side="right")

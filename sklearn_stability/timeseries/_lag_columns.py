@@ -51,10 +51,11 @@ def _shares_values(first: FloatArray, second: FloatArray) -> str:
     """Say whether two columns hold the same "distinct" values, or the same correlated "levels"."""
     levels, sample = np.unique(first), spread_rows(len(first), _SAMPLE)
     first, second = first[sample], second[sample]
-    shared = np.mean(np.isin(second, levels))
+    shared = np.isin(second, levels)
     if len(levels) > len(sample) * 0.8:
-        return "distinct" if shared > 0.2 else ""
-    if len(levels) < 5 or shared < 0.6 or not np.ptp(second) > 0:
+        # A value that is shared within its own row is no lag, as when stock caps the sales.
+        return "distinct" if np.mean(shared & (first != second)) > 0.2 else ""
+    if len(levels) < 5 or shared.mean() < 0.6 or not np.ptp(second) > 0:
         return ""
     alike = abs(first.mean() - second.mean()) < 0.1 * first.std()
     return "levels" if alike and np.corrcoef(first, second)[0, 1] > 0.3 else ""

@@ -9,14 +9,17 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from scipy.sparse import csr_matrix
 from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.feature_selection import SelectFromModel
 from sklearn.frozen import FrozenEstimator
-from sklearn.impute import SimpleImputer
+from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, SGDRegressor
 from sklearn.model_selection import (
     GridSearchCV,
@@ -28,7 +31,13 @@ from sklearn.model_selection import (
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler, minmax_scale
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    OneHotEncoder,
+    QuantileTransformer,
+    StandardScaler,
+    minmax_scale,
+)
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from sklearn_stability import (
@@ -37,9 +46,11 @@ from sklearn_stability import (
     CertifiedKernelRidge,
     CertifiedKernelRidgeCV,
     CertifiedRegressor,
+    EarlyFit,
     GapTimeSeriesSplit,
     backtest,
     bound_path,
+    certify,
     make_lagged,
     measure_stability,
     observed_losses,
@@ -506,3 +517,74 @@ def test_a_frozen_classifier_is_kept_for_a_fold_of_one_class():
     X = np.linspace(-1, 1, 200)[:, None]
     frozen = FrozenEstimator(LogisticRegression().fit([[-1], [1]], [False, True]))
     assert CertifiedClassifier(frozen).fit(X, X[:, 0] > 0).empirical_risk_ == 0
+
+
+def test_labels_that_are_not_text_keep_their_columns_too():
+    table = pd.DataFrame(np.random.default_rng(0).uniform(size=(200, 2)))
+    table.columns = pd.MultiIndex.from_tuples([("wind", 1), ("heat", 1)])
+    model = CertifiedRegressor(LinearRegression(), y_range=(0, 1)).fit(table, table.iloc[:, 0])
+    np.testing.assert_allclose(model.predict(table.iloc[:, ::-1]), table.iloc[:, 0])
+
+
+@pytest.mark.parametrize("is_early", [False, True])
+@pytest.mark.parametrize("forms", [(csr_matrix, np.array), (np.array, csr_matrix)])
+def test_a_step_that_tells_sparse_from_dense_gets_the_format_of_the_fit(forms, is_early):
+    X = np.maximum(np.random.default_rng(0).uniform(-1, 1, size=(400, 2)), 0)
+    step = QuantileTransformer(n_quantiles=20, output_distribution="normal")
+    model = CertifiedRegressor(make_pipeline(step, Ridge()), y_range=(0, 1))
+    if is_early:
+        model = make_pipeline(EarlyFit(step), Ridge())
+    model.fit(forms[0](X), X[:, 0])
+    np.testing.assert_allclose(*(model.predict(form(X)) for form in forms))
+
+
+def test_the_claim_names_the_form_of_new_rows_and_weights_that_lead_the_series():
+    X = np.random.default_rng(0).uniform(size=(200, 1))
+    folds = [(np.arange(100), np.arange(100, 200))]
+    for cv, weights in (None, None), (None, X[:, 0]), (folds, None):
+        model = CertifiedRegressor(Ridge(), y_range=(0, 1), cv=cv)
+        claim = model.fit(X, X[:, 0], sample_weight=weights).certificate(0.05, IID()).claim
+        assert "the same columns in the same order" in claim
+        assert ("as bookings and plans are" in claim) == (cv is not None or weights is not None)
+
+
+def test_a_part_that_cloning_unfits_points_to_freezing():
+    X = np.random.default_rng(0).uniform(size=(200, 2))
+    earlier = LinearRegression().fit(X[:50], X[:50, 0])
+
+    def fit(part):
+        steps = make_pipeline(SelectFromModel(part, prefit=True), Ridge())
+        return CertifiedRegressor(steps, y_range=(0, 1)).fit(X[50:], X[50:, 0])
+
+    with pytest.raises(NotFittedError, match="inside FrozenEstimator"):
+        fit(earlier)
+    assert fit(FrozenEstimator(earlier)).certificate(0.05, IID()).status == "certified"
+
+
+def test_a_feature_that_caps_the_target_is_no_shuffled_lag():
+    stock, demand = np.random.default_rng(0).uniform(size=(2, 500))
+    model = make_pipeline(EarlyFit(StandardScaler()), CertifiedRegressor(Ridge(), y_range=(0, 1)))
+    model.fit(stock[:, None], np.minimum(stock, demand))
+    assert certify(model, 0.05, IID()).status == "certified"
+
+
+@pytest.mark.parametrize(
+    ("step", "status"),
+    [
+        (CountVectorizer(vocabulary=["rain", "sun"]), "certified"),
+        (CountVectorizer(), "indicative"),
+        (MissingIndicator(features="all"), "certified"),
+        (MissingIndicator(), "indicative"),
+    ],
+)
+def test_a_step_whose_output_is_fixed_in_advance_learns_nothing(step, status):
+    y = np.random.default_rng(0).integers(2, size=200)
+    X = (
+        np.where(y, "rain", "sun")
+        if isinstance(step, CountVectorizer)
+        else np.where(y, np.nan, 0)[:, None]
+    )
+    model = make_pipeline(step, CertifiedRegressor(DecisionTreeRegressor(), y_range=(0, 1))).fit(
+        X, y
+    )
+    assert certify(model, 0.05, IID()).status == status

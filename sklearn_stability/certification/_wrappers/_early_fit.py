@@ -25,6 +25,7 @@ from sklearn_stability._utils import (
     take_rows,
 )
 from sklearn_stability.certification._wrappers._calendar_use import MOST_ROWS
+from sklearn_stability.certification._wrappers._input_form import KeepsInputForm
 from sklearn_stability.certification._wrappers._rounding import single_row_assumptions
 from sklearn_stability.certification._wrappers._row_order import RowOrder
 from sklearn_stability.certification._wrappers._row_probe import changes_output
@@ -33,7 +34,7 @@ from sklearn_stability.timeseries import Clock
 
 
 @stored
-class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
+class EarlyFit(KeepsInputForm, MetaEstimatorMixin, TransformerMixin, BaseEstimator):
     """Fit a transformer on the first rows only, and transform all rows with it.
 
     A scaler that has seen every row makes a kernel model's certificate indicative. Inside
@@ -90,6 +91,7 @@ class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
 
     def _fit(self, X: Matrix, y: Any) -> None:
         n_rows = count_rows(X)
+        self._note_form(X)
         # Later steps get neither the index nor the original values of the lags.
         order = RowOrder.read(X, y)
         first = np.arange(self._count_early_rows(n_rows, order.clock))
@@ -115,7 +117,8 @@ class EarlyFit(MetaEstimatorMixin, TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         try:
-            return self.transformer_.transform(X)
+            apply = self.transformer_.transform
+            return apply(self._in_fitted_form(X, apply))
         except ValueError as error:
             if "unknown categories" not in str(error):
                 raise

@@ -19,9 +19,9 @@ _SAME_ALONE = Assumption(
     "rounding",
     DECLARED,
     "No step magnifies rounding errors, or treats whole numbers otherwise when they come as "
-    "integers. Columns of dates or durations always come in the same unit as in the fit.",
-    proviso="a row gets the same prediction alone as in a batch, and in any numeric type or unit "
-    "of time that it comes in",
+    "integers.",
+    proviso="a row gets the same prediction alone as in a batch, and in any numeric type that it "
+    "comes in",
 )
 
 

@@ -31,6 +31,13 @@ _CUSTOM_FOLDS = Assumption(
     "The folds come from outside the library, and keep or drop no row for its values.",
     proviso="the unverified folds were chosen without looking at the values",
 )
+_NO_LEAD = Assumption(
+    "no_lead",
+    DECLARED,
+    "The declared rate holds for the rows together with their weights and folds.",
+    proviso="no weight or choice of folds says more about later rows than the rate allows, even "
+    "if it was known at the time (as bookings and plans are)",
+)
 _ESTIMATED_RATE = Assumption(
     "estimated_setting",
     FROM_DATA,
@@ -66,8 +73,9 @@ def side_channels(
                 "errors of a model that was fitted on all rows.",
                 proviso="no row's weight was computed from later rows",
             )
+            yield _NO_LEAD
     if not is_known_splitter(cv):
-        yield _CUSTOM_FOLDS
+        yield from (_CUSTOM_FOLDS, _NO_LEAD)
     elif list_contents(cv).has_estimated_rate:
         yield _ESTIMATED_RATE
     yield from held_assumptions(contents, n_rows)
@@ -117,7 +125,7 @@ def side_channels(
 def held_assumptions(contents: Contents, n_rows: int) -> Iterator[Assumption]:
     """Yield an assumption for each thing in a model or a step that may remember all the rows."""
     if contents.has_given_folds:
-        yield _CUSTOM_FOLDS
+        yield from (_CUSTOM_FOLDS, _NO_LEAD)
     if contents.has_estimated_rate:
         yield _ESTIMATED_RATE
     yield from cache_assumptions(contents.cached_steps)

@@ -7,8 +7,9 @@ from typing import Any
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import SparseCoder
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
-from sklearn.impute import SimpleImputer
+from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.kernel_approximation import PolynomialCountSketch, RBFSampler, SkewedChi2Sampler
 from sklearn.preprocessing import (
     KernelCenterer,
@@ -146,8 +147,8 @@ def _judge(name: str, step: Any, on_target: bool, n_rows: int) -> list[Assumptio
     elif contents.custom_code:
         found.append(_judge_custom_code(key, subject, step, ", ".join(contents.custom_code)))
     statement = f"{subject} learns nothing from the data."
-    if type(step) in (OneHotEncoder, OrdinalEncoder, SparseCoder):
-        return [Assumption(key, DECLARED, f"{statement} Its table was fixed in advance.")]
+    if type(step) in (OneHotEncoder, OrdinalEncoder, SparseCoder, CountVectorizer):
+        found.append(Assumption(key, DECLARED, f"{statement} Its table was fixed in advance."))
     return found or [Assumption(key, ENFORCED, statement)]
 
 
@@ -202,6 +203,10 @@ def _is_stateless(step: Any) -> bool:
         return not (step.with_mean or step.with_std)
     if kind is SplineTransformer:
         return not isinstance(step.knots, str)
+    if kind is MissingIndicator:
+        return bool(step.features == "all")
+    if kind is CountVectorizer:
+        return step.vocabulary is not None
     if kind is SimpleImputer:
         return bool(
             step.strategy == "constant" and step.keep_empty_features and not step.add_indicator
