@@ -158,7 +158,7 @@ class TargetRange:
                 DECLARED,
                 f"The model's target always lies in {ends}. The training rows were checked, and "
                 "predictions are clipped to it.",
-                proviso="the target always stays within its declared range",
+                proviso=f"the target always stays within its declared range, {ends}",
             )
         return Assumption(
             "target_range",

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from sklearn_stability._utils import read_duration
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._periods import SUMMER_TIME
 from sklearn_stability.certification._request import Request
 from sklearn_stability.mixing import split_panel
-from sklearn_stability.timeseries import Clock, spans_of
+from sklearn_stability.timeseries import Clock, distinct_times, spans_of
 
 _UNSEEN = Assumption(
     "unseen_window",
@@ -40,7 +38,7 @@ def window_assumptions(request: Request, clock: Clock | None) -> Iterator[Assump
     yield _UNSEEN
     if clock is None or clock.times is None:
         return
-    if clock.step is None and _distinct_times(clock).step is None:
+    if clock.step is None and distinct_times(clock).step is None:
         yield _NEXT_EVENT
     elif doubt := doubt_about_window(request, clock):
         yield doubt
@@ -50,7 +48,7 @@ def window_assumptions(request: Request, clock: Clock | None) -> Iterator[Assump
             "holds for them all"
         )
         yield Assumption("window_steps", DECLARED, f"T{clause[1:]}.", proviso=clause)
-    elif split_panel(request.mixing)[1] > 1 and _distinct_times(clock).has_holes:
+    elif split_panel(request.mixing)[1] > 1 and distinct_times(clock).has_holes:
         yield _SAME_STEPS
 
 
@@ -97,10 +95,3 @@ def doubt_about_window(request: Request, clock: Clock) -> Assumption | None:
 def _is_pooled(request: Request, clock: Clock) -> bool:
     """Whether the rows are several series, under a rate that counts rows."""
     return clock.n_series > 1 and split_panel(request.mixing)[1] == 1
-
-
-def _distinct_times(clock: Clock) -> Clock:
-    if clock.step is not None or clock.times is None:
-        return clock.instants()
-    times = np.unique(clock.times)
-    return Clock.read(len(times), times)

@@ -1,6 +1,6 @@
 """The rows' clock (times, series, steps and durations), and lagged rows."""
 
-from sklearn_stability.timeseries._clock import Clock
+from sklearn_stability.timeseries._clock import Clock, distinct_times
 from sklearn_stability.timeseries._columns import is_pandas, read_columns
 from sklearn_stability.timeseries._forward import Fold, forward_folds
 from sklearn_stability.timeseries._labels import (

@@ -139,3 +139,11 @@ class Clock:
             if seconds >= 2 * size:
                 return f"{seconds / size:.3g} {unit}"
         return f"{seconds:.3g} seconds"
+
+
+def distinct_times(clock: Clock) -> Clock:
+    """Return the clock of the rows' distinct times, which may have a grid where theirs has none."""
+    if clock.step is not None or clock.times is None:
+        return clock.instants()
+    times = np.unique(clock.times)
+    return Clock.read(len(times), times)

@@ -420,3 +420,28 @@ def test_a_target_transform_with_no_inverse_is_refused():
     model = TransformedTargetRegressor(inner, transformer=Binarizer(), check_inverse=False)
     with pytest.raises(CertificateError, match="its inverse does not undo it"):
         certify(model.fit(X, X[:, 0]), 0.05, IID())
+
+
+def limited(**limits):
+    return CertifiedKernelRidge(kernel="linear", **{"y_range": (0, 1), "x_norm_max": 9} | limits)
+
+
+@pytest.mark.parametrize("winner", [0, 1])
+@pytest.mark.parametrize(
+    "grid",
+    [
+        {"model__y_range": [(0, 1), (0, 1000)]},
+        {"model__y_range": [(0, 1), (-1, 1)]},
+        {"model__x_norm_max": [2, 9]},
+        {"model": [limited(), limited(y_range=(0, 5))]},
+        [{"model__x_norm_max": [2]}, {"model__lam": [1]}],
+    ],
+)
+def test_a_search_cannot_pick_a_narrower_limit(grid, winner):
+    X = np.random.default_rng(0).uniform(size=(100, 1))
+    model = GridSearchCV(Pipeline([("model", limited())]), grid, cv=2, refit=lambda _: winner)
+    found = certify(model.fit(X, X[:, 0]), 0.05, IID())
+    assert found.status == ["indicative", "certified"][winner]
+    low, high = model.best_estimator_[-1].y_range
+    assert f"within its declared range, [{low}, {high}]" in found.claim
+    assert certify(model.best_estimator_, 0.05, IID(), n_candidates=2).status == "certified"

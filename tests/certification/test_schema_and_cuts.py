@@ -199,3 +199,34 @@ def test_a_splitter_inside_the_model_is_judged_like_any_other_part(place, kind, 
     assert found.status == status
     assert words in str(found)
     assert ("unverified" in found.claim) == (kind not in ("plain", "estimated"))
+
+
+def event_rows(waits):
+    times = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.cumsum(waits), "s")
+    return pd.DataFrame({"x": np.random.default_rng(0).uniform(size=len(waits))}, times)
+
+
+@pytest.mark.parametrize("name", ["test_size", "gap", "max_train_size"])
+@pytest.mark.parametrize(
+    "span",
+    ["1D", pd.Timedelta(days=1), np.timedelta64(1, "D"), pd.offsets.Day(1), pd.offsets.Hour(24)],
+)
+def test_every_spelling_of_a_duration_cuts_events_in_their_pauses(name, span):
+    X = event_rows(np.random.default_rng(0).integers(1, 7200, 600))
+    model = CertifiedRegressor(Ridge(), y_range=(0, 1), cv=GapTimeSeriesSplit(2, **{name: span}))
+    assert "Cuts then fall in long pauses" in str(model.fit(X, X["x"]).certificate(0.05, IID()))
+
+
+@pytest.mark.parametrize(
+    ("waits", "status"),
+    [
+        (np.random.default_rng(0).integers(1, 7200, 600), "indicative"),
+        (np.full(600, 60), "certified"),
+        (np.tile([60, 0], 300), "certified"),
+    ],
+)
+def test_folds_of_your_own_may_have_been_cut_at_dates(waits, status):
+    X = event_rows(waits)
+    for cv, expected in ([(np.arange(300), np.arange(300, 600))], status), (1, "certified"):
+        model = CertifiedRegressor(Ridge(), y_range=(0, 1), cv=cv).fit(X, X["x"])
+        assert model.certificate(0.05, IID()).status == expected

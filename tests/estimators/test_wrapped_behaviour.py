@@ -588,3 +588,10 @@ def test_a_step_whose_output_is_fixed_in_advance_learns_nothing(step, status):
         X, y
     )
     assert certify(model, 0.05, IID()).status == status
+
+
+def test_numbered_columns_are_taken_by_position_as_in_scikit_learn():
+    values = np.random.default_rng(0).uniform(size=(200, 2))
+    model = CertifiedRegressor(LinearRegression(), y_range=(0, 1))
+    model.fit(pd.DataFrame(values, columns=[1, 0]), values[:, 0])
+    np.testing.assert_allclose(model.predict(pd.DataFrame(values)), values[:, 0])

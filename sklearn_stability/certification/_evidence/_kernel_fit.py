@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from sklearn_stability._compat import stored
-from sklearn_stability._utils import FloatArray, Matrix, spread_rows
+from sklearn_stability._utils import FloatArray, Matrix, format_bound, spread_rows
 from sklearn_stability.certificate import DECLARED, ENFORCED, FROM_DATA, Assumption
 from sklearn_stability.certification._wrappers._contents import list_contents
 from sklearn_stability.certification._wrappers._row_order import RowOrder
@@ -272,14 +272,15 @@ class KernelFit:
                 "which may have seen these rows.",
                 "If it was fitted on independent rows, wrap that model in FrozenEstimator.",
             )
+        frozen = ", holds only frozen models whose data is independent of these rows"
         return Assumption(
             "kernel",
             DECLARED,
             "The kernel is positive semi-definite, depends on its two rows alone, and was fixed "
             "before the rows were seen. A sample of its matrix was checked.",
             proviso="the unverified kernel is positive semi-definite, depends on its two rows "
-            "alone, was fixed before these rows were seen and refers to nothing that has changed "
-            "since the fit",
+            f"alone{frozen * contents.has_frozen_part}, was fixed before these rows were seen and "
+            "refers to nothing that has changed since the fit",
         )
 
     def _gamma_assumption(self) -> tuple[Assumption, ...]:
@@ -303,5 +304,6 @@ class KernelFit:
             statement = f"The limit {limit} was read from the training rows."
             return Assumption("kappa", FROM_DATA, statement, f"Declare {declare}.")
         statement = f"{limit} on all rows, by the declared {source}. Training rows were checked."
-        proviso = "every row stays within the declared limit on the kernel's values"
+        largest = format_bound(self.limits.kappa**2)
+        proviso = f"every row stays within the declared limit on the kernel's values, {largest}"
         return Assumption("kappa", DECLARED, statement, proviso=proviso)

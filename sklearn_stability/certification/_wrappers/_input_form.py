@@ -35,7 +35,6 @@ class KeepsInputForm:
 
 
 def _labels_of(X: Matrix) -> tuple[str, ...]:
-    """Return a table's column labels as text. Only pandas has labels of other types."""
-    if is_pandas(X):
-        return tuple(map(str, getattr(X, "columns", ())))
-    return tuple(name for name in getattr(X, "columns", ()) if isinstance(name, str))
+    """Return a table's column names. Numbers are no names, since they may be mere positions."""
+    labels = getattr(X, "columns", ())
+    return tuple(map(str, labels)) if all(isinstance(x, str | tuple) for x in labels) else ()

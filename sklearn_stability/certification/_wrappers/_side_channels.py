@@ -29,7 +29,8 @@ _CUSTOM_FOLDS = Assumption(
     "custom_folds",
     DECLARED,
     "The folds come from outside the library, and keep or drop no row for its values.",
-    proviso="the unverified folds were chosen without looking at the values",
+    proviso="the unverified folds were chosen without looking at the values, or at times that "
+    "depend on them (as those of events may)",
 )
 _NO_LEAD = Assumption(
     "no_lead",

@@ -16,6 +16,7 @@ from sklearn_stability.certification._request import Deployment, Request
 from sklearn_stability.certification._wrappers._around import around
 from sklearn_stability.certification._wrappers._layers import Layer, layers
 from sklearn_stability.certification._wrappers._search_cost import count_candidates
+from sklearn_stability.certification._wrappers._searched_limits import searched_limits
 from sklearn_stability.certification._wrappers._subclass import subclass_assumptions
 from sklearn_stability.certification._wrappers._target_transform import target_scale
 from sklearn_stability.certification._wrappers._upstream import with_steps
@@ -98,6 +99,8 @@ def unwrap(estimator: Any, loss: str | Loss | None = None) -> Unwrapped:
         elif kind == "search":
             deployment = deployment.searched(*count_candidates(wrapper, prefix, loss))
         assumed = (*subclass_assumptions(wrapper), *deployment.assumptions)
+        if kind == "search":
+            assumed += tuple(searched_limits(wrapper, core))
         if kind == "frozen" or prefix is None:
             assumed += (_frozen_rows(core.evidence_.n_rows, kind),)
         deployment = replace(deployment, assumptions=assumed)
