@@ -4,16 +4,10 @@ import warnings
 from collections.abc import Iterator
 
 from sklearn_stability.certificate import DECLARED, Assumption
+from sklearn_stability.certification._pooling import ALIKE, pool_assumptions
 from sklearn_stability.exceptions import CertificateError, CertificateWarning
 from sklearn_stability.mixing import DerivedMixing, Mixing, PanelMixing, is_windowed, split_panel
 from sklearn_stability.timeseries import Clock
-
-_ONE_LAW = Assumption(
-    "pooled_series",
-    DECLARED,
-    "The rate counts rows, so the series are pooled, and must all have the same distribution.",
-    proviso="all the pooled series have the same distribution",
-)
 
 
 def check_panel(asked: Mixing, counted: Mixing, clock: Clock | None) -> None:
@@ -68,13 +62,13 @@ def with_shared_times(
         return [item for item in assumptions if item.name != "shared_times"]
     has_ids = clock is not None and clock.ids is not None
     is_pooled = has_ids or any(item.name == "shared_times" for item in assumptions)
-    return [*assumptions, _ONE_LAW] if is_pooled else list(assumptions)
+    return [*assumptions, *pool_assumptions(clock)] if is_pooled else list(assumptions)
 
 
 def layout_assumptions(mixing: Mixing, clock: Clock | None) -> Iterator[Assumption]:
     """Say which series the rows are taken to be. Not even distinct times prove that it is one."""
     n_series = split_panel(mixing)[1]
-    clause = "the rows are one series, or pool several that have the same distribution"
+    clause = f"the rows are one series, or pool several that have {ALIKE}"
     if clock is not None:
         if n_series > 1:
             clause = f"the rows hold just {n_series:,} series, with no id that stands for several"

@@ -305,5 +305,8 @@ class KernelFit:
             return Assumption("kappa", FROM_DATA, statement, f"Declare {declare}.")
         statement = f"{limit} on all rows, by the declared {source}. Training rows were checked."
         largest = format_bound(self.limits.kappa**2)
-        proviso = f"every row stays within the declared limit on the kernel's values, {largest}"
+        proviso = (
+            "every row, as the model gets it after any earlier steps, stays within the declared "
+            f"limit on the kernel's values, {largest}"
+        )
         return Assumption("kappa", DECLARED, statement, proviso=proviso)

@@ -30,11 +30,15 @@ class KeepsInputForm:
         apply(take_rows(rows, np.arange(count_rows(rows))[:1]))
         if is_moved:
             places = [given.index(name) for name in fitted]
-            return X.iloc[:, places] if is_pandas(X) else X[list(fitted)]
+            return X.iloc[:, places] if is_pandas(X) else _select(X, list(fitted))
         return sparse.csr_matrix(np.asarray(X)) if self._was_sparse else X.toarray()
+
+
+def _select(X: Matrix, names: list[str]) -> Matrix:
+    return X.select(names) if hasattr(type(X), "select") else X[names]
 
 
 def _labels_of(X: Matrix) -> tuple[str, ...]:
     """Return a table's column names. Numbers are no names, since they may be mere positions."""
-    labels = getattr(X, "columns", ())
+    labels = X.column_names if hasattr(type(X), "column_names") else getattr(X, "columns", ())
     return tuple(map(str, labels)) if all(isinstance(x, str | tuple) for x in labels) else ()

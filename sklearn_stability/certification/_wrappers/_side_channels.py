@@ -160,7 +160,7 @@ def is_known_splitter(cv: Any) -> bool:
 
 
 def _is_harmless(name: str, value: Any, n_rows: int) -> bool:
-    if value is None or isinstance(value, Number):
+    if value is None or isinstance(value, Number | np.bool_):
         return True
     if isinstance(value, str):
         return name in _TAKE_TEXT

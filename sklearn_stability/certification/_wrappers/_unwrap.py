@@ -100,7 +100,7 @@ def unwrap(estimator: Any, loss: str | Loss | None = None) -> Unwrapped:
             deployment = deployment.searched(*count_candidates(wrapper, prefix, loss))
         assumed = (*subclass_assumptions(wrapper), *deployment.assumptions)
         if kind == "search":
-            assumed += tuple(searched_limits(wrapper, core))
+            assumed += tuple(searched_limits(wrapper, core, prefix))
         if kind == "frozen" or prefix is None:
             assumed += (_frozen_rows(core.evidence_.n_rows, kind),)
         deployment = replace(deployment, assumptions=assumed)

@@ -53,10 +53,11 @@ _STEP_REMEDY = (
 )
 # TransformedTargetRegressor cannot take a FrozenEstimator.
 _TARGET_REMEDY = (
-    "Write EarlyFit({0}(...)) in its place, which fits it on the first quarter of the rows only. "
-    "y_range is then in its units, and must leave room for later targets. Or fit it on earlier "
-    "rows and pass func=scaler.transform and inverse_func=scaler.inverse_transform, or wrap the "
-    "whole model in CertifiedRegressor."
+    "Wrap the whole model in CertifiedRegressor, whose y_range is in your own units. Or write "
+    "EarlyFit({0}(...)) in its place, which fits it on the first quarter of the rows only, or fit "
+    "it on earlier rows and pass func=scaler.transform and inverse_func=scaler.inverse_transform. "
+    "y_range is then in the transformed units, and must still cover every possible target, even "
+    "a spike that those rows did not show."
 )
 _READ_ONLY_THE_SHAPE = (
     *(PolynomialFeatures, PolynomialCountSketch, SkewedChi2Sampler, SparseCoder),

@@ -1,0 +1,60 @@
+"""A search over what comes before a declared limit also chooses that limit."""
+
+import numpy as np
+import pytest
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from sklearn_stability import IID, CertifiedKernelRidge, CertifiedRegressor, certify
+
+X = np.random.default_rng(0).uniform(size=(200, 2))
+y = X.mean(axis=1)
+RIDGE = CertifiedKernelRidge(kernel="rbf", gamma=1.0, y_range=(0, 1))
+LINEAR = CertifiedKernelRidge(kernel="linear", x_norm_max=2, y_range=(0, 1))
+SCALES = [FunctionTransformer(), FunctionTransformer(lambda v: v / 100, lambda v: v * 100)]
+
+
+def scaled(model, transformer=SCALES[0]):
+    return TransformedTargetRegressor(model, transformer=transformer)
+
+
+def piped(model):
+    return Pipeline([("step", SCALES[0]), ("model", model)])
+
+
+def doubted(search):
+    names = [item.name for item in certify(search.fit(X, y), 0.05, IID()).assumptions]
+    return [name.removeprefix("searched:") for name in names if name.startswith("searched:")]
+
+
+@pytest.mark.parametrize(
+    ("model", "grid", "expected"),
+    [
+        (scaled(RIDGE), {"transformer": SCALES}, ["y_range"]),
+        (scaled(LINEAR), {"transformer": SCALES}, ["y_range"]),
+        (piped(scaled(RIDGE)), {"model__transformer": SCALES}, ["y_range"]),
+        (piped(RIDGE), {"model": [RIDGE, scaled(RIDGE, SCALES[1])]}, ["y_range"]),
+        (piped(LINEAR), {"step": SCALES}, ["x_norm_max"]),
+        (scaled(piped(LINEAR)), {"regressor__step": SCALES}, ["x_norm_max"]),
+        (piped(RIDGE), {"step": SCALES}, []),
+        (piped(LINEAR), {"model__alpha": [1, 2], "step": SCALES[:1]}, []),
+        (scaled(RIDGE), {"regressor__alpha": [1, 2]}, []),
+    ],
+)
+def test_only_the_limit_behind_the_searched_transform_is_doubted(model, grid, expected):
+    assert doubted(GridSearchCV(model, grid, cv=2)) == expected
+
+
+def test_both_ways_out_can_be_followed():
+    search = GridSearchCV(scaled(RIDGE), {"transformer": SCALES}, cv=2)
+    assert certify(search.fit(X, y), 0.05, IID()).status == "indicative"
+    assert certify(search.best_estimator_, 0.05, IID(), n_candidates=2).status == "certified"
+    wrapped = CertifiedRegressor(search, y_range=(0, 1)).fit(X, y)
+    assert certify(wrapped, 0.05, IID()).status == "certified"
+
+
+def test_the_claim_puts_the_kernel_limit_after_the_steps():
+    certificate = certify(piped(LINEAR).fit(X, y), 0.05, IID(), method="stability")
+    assert "after any earlier steps" in certificate.claim
