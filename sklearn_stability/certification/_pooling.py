@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.stats import binom, mannwhitneyu
 
 from sklearn_stability._utils import IntArray
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.timeseries import Clock, Times
 
-ALIKE = "the same distribution (no feature, such as an id, a region or a size, tells them apart)"
+ALIKE = (
+    "the same distribution of features and target (so they differ neither in level or noise, nor "
+    "in a feature such as an id or a size)"
+)
 
 _ONE_LAW = Assumption(
     "pooled_series",
@@ -28,10 +31,10 @@ _CHANGING_POOL = Assumption(
 )
 # A pattern counts as a change only if rows in a random order would show it this seldom.
 _CHANCE = 1e-4
-# A series that misses less of the rows than this is taken to run throughout.
-_EDGE = 0.1
-# The first and the last time may be recorded only in part.
-_FEWEST_TIMES = 2
+# If no series lasts this share of the record, the ids are those of items that come and go.
+_LASTING = 0.1
+_N_BLOCKS = 8
+_FEWEST = 4
 
 
 def pool_assumptions(clock: Clock | None) -> Iterator[Assumption]:
@@ -39,29 +42,48 @@ def pool_assumptions(clock: Clock | None) -> Iterator[Assumption]:
     yield _ONE_LAW
     if clock is None or clock.times is None:
         return
-    if _size_shifts(clock.times) if clock.ids is None else _some_series_is_brief(clock.ids):
+    ids = clock.ids
+    if _mix_shifts(ids) if ids is not None and _some_last(ids) else _size_shifts(clock.times):
         yield _CHANGING_POOL
 
 
-def _some_series_is_brief(ids: IntArray) -> bool:
-    """Whether some series has all its rows in a part of the record, and not by chance."""
-    _, first, counts = np.unique(ids, return_index=True, return_counts=True)
-    from_end = np.unique(ids[::-1], return_index=True)[1]
-    span = 1 - (first + from_end) / len(ids)
-    chance = len(counts) * counts * span ** (counts - 1)
-    return bool(np.any((span < 1 - _EDGE) & (chance < _CHANCE)))
+def _some_last(ids: IntArray) -> bool:
+    first, from_end = (np.unique(order, return_index=True)[1] for order in (ids, ids[::-1]))
+    return bool((first + from_end).min() <= (1 - _LASTING) * len(ids))
+
+
+def _tail_lengths(length: int) -> list[int]:
+    """Return lengths from half of `length` down, since a change may have come at any time."""
+    return [size for k in range(1, length.bit_length()) if (size := length >> k) >= _FEWEST]
+
+
+def _mix_shifts(ids: IntArray) -> bool:
+    """Whether a series has twice or half its usual share of the last rows, and not by chance."""
+    totals, lengths = np.bincount(ids), _tail_lengths(len(ids))
+    for length in lengths:
+        found, share = np.bincount(ids[-length:], minlength=len(totals)), length / len(ids)
+        ratio = found * (1 - share), (totals - found) * share
+        differs = (ratio[0] >= 2 * ratio[1]) | (ratio[1] >= 2 * ratio[0])
+        late, whole = found[differs], totals[differs]
+        chance = np.minimum(binom.cdf(late, whole, share), binom.sf(late - 1, whole, share))
+        if np.any(chance * len(totals) * len(lengths) < _CHANCE):
+            return True
+    return False
 
 
 def _size_shifts(times: Times) -> bool:
-    """Whether, after some time, there are always more rows at once than before, or always fewer."""
+    """Whether the last times hold clearly more or fewer rows each than an earlier stretch."""
+    # The first and the last time may be recorded only in part.
     counts = np.unique(times, return_counts=True)[1][1:-1]
-    n_before = np.arange(1, len(counts))
-    n_after = n_before[::-1]
-    log_orders = gammaln(len(counts) + 1) - gammaln(n_before + 1) - gammaln(n_after + 1)
-    is_rare = (np.minimum(n_before, n_after) >= _FEWEST_TIMES) & (log_orders > -np.log(_CHANCE))
-    for sizes in (counts, -counts):
-        most_before = np.maximum.accumulate(sizes)[:-1]
-        least_after = np.minimum.accumulate(sizes[::-1])[::-1][1:]
-        if np.any(is_rare & (most_before < least_after)):
-            return True
+    for length in _tail_lengths(len(counts)):
+        late, earlier = counts[-length:], counts[:-length]
+        n_blocks = min(_N_BLOCKS, max(len(earlier) // 32, 1))
+        for block in np.array_split(earlier, n_blocks):
+            is_apart = _mostly_below(late, block) or _mostly_below(block, late)
+            if is_apart and mannwhitneyu(late, block, method="asymptotic").pvalue < _CHANCE:
+                return True
     return False
+
+
+def _mostly_below(low: IntArray, high: IntArray) -> bool:
+    return bool(np.quantile(low, 0.8, method="higher") < np.quantile(high, 0.2, method="lower"))

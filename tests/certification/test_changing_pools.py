@@ -56,4 +56,22 @@ def test_rows_that_are_missing_at_random_raise_no_doubt(kept, seed):
     X, y = shops(opens=0, seed=seed, kept=kept)
     for found in (bound(X, y), bound(X.droplevel("id"), y.droplevel("id"))):
         assert not doubts(found)
-        assert "tells them apart" in found.claim
+        assert "neither in level or noise" in found.claim
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+def test_a_few_irregular_days_do_not_hide_a_late_opening(has_ids):
+    X, y = shops(opens=0, kept=0.97)
+    day = (X.index.get_level_values("time") - X.index[0][0]).days
+    is_open = (X["is_new"] == 0) | ((day >= 540) & (day != 595)) | (day == 3)
+    rows = [item[is_open] if has_ids else item[is_open].droplevel("id") for item in (X, y)]
+    assert doubts(bound(*rows))
+
+
+def test_items_that_come_and_go_at_a_steady_pace_raise_no_doubt():
+    item, age = np.divmod(np.arange(3000), 10)
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(item + age, "D")
+    index = pd.MultiIndex.from_arrays([days, item.astype(str)], names=["time", "id"])
+    X = pd.DataFrame({"x": np.random.default_rng(0).uniform(size=3000)}, index).sort_index()
+    X = X.loc["2020-01-10":"2020-10-20"]
+    assert bound(X, X["x"]).status == "certified"

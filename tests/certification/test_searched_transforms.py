@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
@@ -12,12 +13,17 @@ from sklearn_stability import IID, CertifiedKernelRidge, CertifiedRegressor, cer
 X = np.random.default_rng(0).uniform(size=(200, 2))
 y = X.mean(axis=1)
 RIDGE = CertifiedKernelRidge(kernel="rbf", gamma=1.0, y_range=(0, 1))
+WIDE = clone(RIDGE).set_params(y_range=(0, 99))
 LINEAR = CertifiedKernelRidge(kernel="linear", x_norm_max=2, y_range=(0, 1))
 SCALES = [FunctionTransformer(), FunctionTransformer(lambda v: v / 100, lambda v: v * 100)]
 
 
 def scaled(model, transformer=SCALES[0]):
     return TransformedTargetRegressor(model, transformer=transformer)
+
+
+def tuned(y_range):
+    return GridSearchCV(RIDGE, {"y_range": [y_range]}, cv=2)
 
 
 def piped(model):
@@ -38,13 +44,21 @@ def doubted(search):
         (piped(RIDGE), {"model": [RIDGE, scaled(RIDGE, SCALES[1])]}, ["y_range"]),
         (piped(LINEAR), {"step": SCALES}, ["x_norm_max"]),
         (scaled(piped(LINEAR)), {"regressor__step": SCALES}, ["x_norm_max"]),
+        (piped(RIDGE), {"steps": [piped(RIDGE).steps, piped(WIDE).steps]}, ["y_range"]),
+        (piped(RIDGE), {"model": [tuned((0, 1)), tuned((0, 99))]}, ["y_range"]),
+        (tuned((0, 1)), {"param_grid": [{"y_range": [r]} for r in [(0, 1), (0, 9)]]}, ["y_range"]),
+        (piped(RIDGE), {"model": [scaled(RIDGE)], "model__transformer": SCALES}, ["y_range"]),
+        (RIDGE, {"y_range": [(0, 1), None]}, ["y_range"]),
+        (clone(RIDGE).set_params(kernel="poly", kappa=9), {"degree": [1, 2]}, ["kappa"]),
+        (CertifiedRegressor(RIDGE, y_range=(0, 1)), {"estimator__y_range": [(0, 1), (0, 9)]}, []),
+        (scaled(RIDGE), {"check_inverse": [True, False]}, []),
         (piped(RIDGE), {"step": SCALES}, []),
         (piped(LINEAR), {"model__alpha": [1, 2], "step": SCALES[:1]}, []),
         (scaled(RIDGE), {"regressor__alpha": [1, 2]}, []),
     ],
 )
 def test_only_the_limit_behind_the_searched_transform_is_doubted(model, grid, expected):
-    assert doubted(GridSearchCV(model, grid, cv=2)) == expected
+    assert doubted(GridSearchCV(model, grid, cv=2, refit=lambda results: 0)) == expected
 
 
 def test_both_ways_out_can_be_followed():

@@ -8,8 +8,11 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 
 from sklearn_stability.certificate import FROM_DATA, Assumption
+from sklearn_stability.certification._mixin import CertifiedMixin
 
 _DECLARATIONS = ("y_range", "kappa", "x_norm_max")
+_ON_TARGET = ("transformer", "func", "inverse_func")
+_KERNEL_SETTINGS = ("kernel", "gamma", "degree", "coef0", "kernel_params")
 
 
 def searched_limits(search: Any, core: Any, prefix: str | None) -> Iterator[Assumption]:
@@ -18,13 +21,16 @@ def searched_limits(search: Any, core: Any, prefix: str | None) -> Iterator[Assu
     `prefix` leads from the search's estimator to the parameters of `core`.
     """
     candidates = getattr(search, "all_cv_results_", search.cv_results_)["params"]
-    unchanged = _declarations({"": search.estimator})
-    declared = [unchanged | _declarations(candidate) for candidate in candidates]
-    rescaled = _rescaled(search.estimator, candidates, prefix)
+    if hasattr(core, "estimator"):  # what a wrapped model declares is no premise of its wrapper
+        inside = f"{prefix}estimator__"
+        candidates = [{k: v for k, v in c.items() if not k.startswith(inside)} for c in candidates]
+    rescaled = {} if prefix is None else _rescaled(search.estimator, candidates, prefix)
     for name in _DECLARATIONS:
-        own = getattr(core, name, None)
-        rivals = [item[name] for item in declared if item.get(name) is not None]
-        if own is not None and any(_is_wider(rival, own) for rival in rivals):
+        if (own := getattr(core, name, None)) is None:
+            continue
+        unchanged = _declared(search.estimator, name)
+        rivals = [value for item in candidates for value in _declared(item, name) or unchanged]
+        if any(name == "y_range" if rival is None else _is_wider(rival, own) for rival in rivals):
             yield Assumption(
                 f"searched:{name}",
                 FROM_DATA,
@@ -33,69 +39,90 @@ def searched_limits(search: Any, core: Any, prefix: str | None) -> Iterator[Assu
                 f"Give all candidates the same {name}. If each one's own is sure to hold, certify "
                 "best_estimator_ with n_candidates set to the size of the grid.",
             )
-        elif own is not None and name in rescaled:
+        elif name in rescaled:
             yield Assumption(
                 f"searched:{name}",
                 FROM_DATA,
-                f"{name}={own!r} applies after a transform, and the search chose "
-                f"{rescaled[name]!r} by looking at these rows. So it also chose what that limit "
-                "means for your own data.",
+                f"The search chose {rescaled[name]!r} by looking at these rows, and so also what "
+                f"{name}={own!r} means for your own data.",
                 "Put the search inside CertifiedRegressor or CertifiedClassifier. If the limit is "
                 "sure to hold for every candidate, certify best_estimator_ with n_candidates set "
                 "to the size of the grid.",
             )
 
 
+def _declared(value: Any, name: str) -> list[Any]:
+    """Return every value of a limit in an estimator, a list of steps or a candidate's settings."""
+    if isinstance(value, Mapping):
+        keys = [str(key).rpartition("__")[2] for key in value]
+        pairs = list(zip(keys, value.values(), strict=True))
+        direct = [item for key, item in pairs if key == name]
+        grids = [item for key, item in pairs if key in ("param_grid", "param_distributions")]
+        in_grids = [found for grid in grids for found in _in_grid(grid, name)]
+        return direct or in_grids or _declared(list(value.values()), name)
+    if isinstance(value, list | tuple):
+        return [found for item in value for found in _declared(item, name)]
+    if isinstance(value, CertifiedMixin):
+        return [getattr(value, name)] if hasattr(value, name) else []
+    return _declared(value.get_params(deep=False), name) if _has_params(value) else []
+
+
+def _in_grid(grid: Any, name: str) -> list[Any]:
+    parts = [grid] if isinstance(grid, Mapping) else grid
+    options = [(k, v) for part in parts for k, v in part.items() if not hasattr(v, "rvs")]
+    return _declared([{key: option} for key, values in options for option in values], name)
+
+
 def _rescaled(
-    estimator: Any, candidates: Sequence[Mapping[str, Any]], prefix: str | None
+    estimator: Any, candidates: Sequence[Mapping[str, Any]], prefix: str
 ) -> dict[str, str]:
-    """For each limit, name a searched parameter that changes what comes before it, if any does."""
+    """For each limit, name a searched parameter that changes what it applies to, if any does."""
     found: dict[str, str] = {}
     unchanged = estimator.get_params(deep=True)
+    settings = [value for candidate in candidates for value in candidate.values()]
+    has_target_transform = _holds([estimator, *settings], TransformedTargetRegressor)
     for key in dict.fromkeys(key for candidate in candidates for key in candidate):
         values = [candidate.get(key, unchanged.get(key)) for candidate in candidates]
-        is_own = prefix is None or key.startswith(prefix)
-        if is_own or all(value is values[0] for value in values):
-            continue
-        if f"{key}__" == prefix and not any(map(_holds_transforms, values)):
-            continue  # one bare model in place of another
-        holds_model = str(prefix).startswith(f"{key}__") or key.endswith("steps")
         path = key.split("__")
-        owners = [estimator, *(unchanged.get("__".join(path[:n])) for n in range(1, len(path)))]
-        is_on_target = any(
-            isinstance(owner, TransformedTargetRegressor) and part != "regressor"
-            for owner, part in zip(owners, path, strict=True)
-        )
-        if is_on_target or (holds_model and any(map(_holds_target_transform, values))):
+        if all(value is values[0] for value in values) or path[-1] == "check_inverse":
+            continue
+        if key.startswith(prefix):
+            if path[-1] in _KERNEL_SETTINGS:
+                found.setdefault("kappa", key)
+            continue
+        holds_model = prefix.startswith(f"{key}__") or path[-1] in ("steps", "param_grid")
+        is_on_target = has_target_transform and any(part in _ON_TARGET for part in path)
+        if is_on_target or (holds_model and _holds(values, TransformedTargetRegressor)):
             found.setdefault("y_range", key)
-        if holds_model or not is_on_target:
-            found = {"kappa": key, "x_norm_max": key} | found
+        is_bare_model = f"{key}__" == prefix and not _holds(values, Pipeline)
+        if not (is_on_target and _is_target_setting(path, estimator, unchanged)):
+            found.setdefault("kappa", key)
+            if not is_bare_model:
+                found.setdefault("x_norm_max", key)
     return found
 
 
-def _parts(value: Any) -> list[Any]:
-    if isinstance(value, list | tuple):
-        return [part for item in value for part in _parts(item)]
-    has_params = hasattr(value, "get_params") and not isinstance(value, type)
-    return [value, *value.get_params(deep=True).values()] if has_params else []
+def _is_target_setting(path: list[str], estimator: Any, unchanged: Mapping[str, Any]) -> bool:
+    """Whether a parameter surely belongs to a target transform, and not to the features."""
+    owners = [estimator, *(unchanged.get("__".join(path[:n])) for n in range(1, len(path)))]
+    return any(
+        isinstance(owner, TransformedTargetRegressor) and part in _ON_TARGET
+        for owner, part in zip(owners, path, strict=True)
+    )
 
 
-def _holds_target_transform(value: Any) -> bool:
-    return any(isinstance(part, TransformedTargetRegressor) for part in _parts(value))
+def _has_params(value: Any) -> bool:
+    return hasattr(value, "get_params") and not isinstance(value, type)
 
 
-def _holds_transforms(value: Any) -> bool:
-    return any(isinstance(part, Pipeline | TransformedTargetRegressor) for part in _parts(value))
-
-
-def _declarations(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the limits among some settings, also those of any estimators that they hold."""
-    found: dict[str, Any] = {}
-    for value in settings.values():
-        if hasattr(value, "get_params") and not isinstance(value, type):
-            found |= value.get_params(deep=True)
-    names = {key.rpartition("__")[2]: value for key, value in (*found.items(), *settings.items())}
-    return {name: names[name] for name in _DECLARATIONS if name in names}
+def _holds(value: Any, kind: type) -> bool:
+    if isinstance(value, kind):
+        return True
+    if _has_params(value):
+        value = value.get_params(deep=False)
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    return isinstance(value, list | tuple) and any(_holds(item, kind) for item in value)
 
 
 def _is_wider(rival: Any, own: Any) -> bool:
