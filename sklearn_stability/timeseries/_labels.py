@@ -10,7 +10,7 @@ from narwhals.dependencies import get_pandas, is_pandas_dataframe, is_pandas_ser
 
 from sklearn_stability._utils import Matrix
 from sklearn_stability.timeseries._dates import MONTHS, looks_like_dates, sample_rows
-from sklearn_stability.timeseries._times import as_times, holds_times
+from sklearn_stability.timeseries._times import as_index, as_times, holds_times
 
 _TIME_NAME = re.compile(
     r"(?:.*[_ ])?(?:t|ds|time|timestamp|timestep|date|datetime|period|step|wave|year|yr|season|"
@@ -127,7 +127,7 @@ def doubt_about_columns(X: Matrix) -> str:
 def _date_columns(X: Matrix) -> list[tuple[Any, Any]]:
     if is_pandas_dataframe(X):
         places = [place for place, dtype in enumerate(X.dtypes) if dtype.kind in "MOSU"]
-        indexes = [get_pandas().Index(X.iloc[:, place]) for place in places]
+        indexes = [as_index(X.iloc[:, place]) for place in places]
         return [(index.name, index.dropna()) for index in indexes if holds_times(index)]
     frame = nw.from_native(X, pass_through=True)
     if not isinstance(frame, nw.DataFrame):

@@ -80,11 +80,16 @@ def holds_times(column: Any) -> bool:
     return sample.inferred_type in kinds or looks_like_dates(sample)
 
 
+def as_index(column: Any) -> Any:
+    """Return a pandas column as an index of the same type. pandas 2 warns if it infers one."""
+    return get_pandas().Index(column, dtype=column.dtype)
+
+
 def _to_numpy(values: Any, local: bool) -> Times:
     if isinstance(values, np.ndarray) and "time" in (values.dtype.names or ()):
         return values["time"]  # the groups of a panel
     if is_pandas_series(values) or is_pandas_index(values):
-        index = get_pandas().Index(values)
+        index = as_index(values)
         if isinstance(index, get_pandas().PeriodIndex):
             index = index.to_timestamp()
         if isinstance(index, get_pandas().CategoricalIndex) and not index.hasnans:
@@ -200,7 +205,7 @@ def _not_times(name: str, found: str) -> ValueError:
 def zone_of(values: Any) -> Any:
     """Return the time zone of a column of timestamps, or None. Text with offsets counts as UTC."""
     if is_pandas_series(values) or is_pandas_index(values):
-        zone, first = getattr(get_pandas().Index(values), "tz", None), list(values.take([0]))
+        zone, first = getattr(as_index(values), "tz", None), list(values.take([0]))
     elif isinstance(
         column := nw.from_native(values, series_only=True, pass_through=True), nw.Series
     ):
