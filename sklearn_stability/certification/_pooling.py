@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.stats import binom, mannwhitneyu
+from scipy.stats import binom, mannwhitneyu, poisson
 
 from sklearn_stability._utils import IntArray
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
@@ -25,9 +25,9 @@ _CHANGING_POOL = Assumption(
     FROM_DATA,
     "The rate counts rows, so the series are pooled, but some seem to start late or end early. "
     "Later rows are then another mix of series than the rows that were tested.",
-    "Give X and y a pandas index of id and time, and declare the rate with a duration or as "
-    "rows.rate(mixing), which weights the series alike. Or keep only a stretch of time over which "
-    "the same series run.",
+    "Give X and y a pandas index of id and time, sort them by time, and declare the rate with a "
+    "duration or as rows.rate(mixing), which weights the series alike. Or keep only a stretch of "
+    "time over which the same series run.",
 )
 # A pattern counts as a change only if rows in a random order would show it this seldom.
 _CHANCE = 1e-4
@@ -40,11 +40,17 @@ _FEWEST = 4
 def pool_assumptions(clock: Clock | None) -> Iterator[Assumption]:
     """Say that the series must be alike, and doubt a pool whose members change."""
     yield _ONE_LAW
-    if clock is None or clock.times is None:
-        return
+    if clock is not None:
+        yield from doubts_about_pool(clock)
+
+
+def doubts_about_pool(clock: Clock) -> tuple[Assumption, ...]:
+    """Return an assumption if the rows are several series, of which some come or go."""
+    if clock.times is None or (clock.ids is None and not clock.shares_times):
+        return ()
     ids = clock.ids
-    if _mix_shifts(ids) if ids is not None and _some_last(ids) else _size_shifts(clock.times):
-        yield _CHANGING_POOL
+    ids_change = ids is not None and _some_last(ids) and (_mix_shifts(ids) or _many_are_new(ids))
+    return (_CHANGING_POOL,) if ids_change or _size_shifts(clock.times) else ()
 
 
 def _some_last(ids: IntArray) -> bool:
@@ -67,6 +73,17 @@ def _mix_shifts(ids: IntArray) -> bool:
         late, whole = found[differs], totals[differs]
         chance = np.minimum(binom.cdf(late, whole, share), binom.sf(late - 1, whole, share))
         if np.any(chance * len(totals) * len(lengths) < _CHANCE):
+            return True
+    return False
+
+
+def _many_are_new(ids: IntArray) -> bool:
+    """Whether too many series have only late rows, though each is too short to stand out."""
+    _, first, totals = np.unique(ids, return_index=True, return_counts=True)
+    lengths = _tail_lengths(len(ids))
+    for length in lengths:
+        found, expected = np.sum(first >= len(ids) - length), np.sum((length / len(ids)) ** totals)
+        if found >= 2 * expected and poisson.sf(found - 1, expected) * len(lengths) < _CHANCE:
             return True
     return False
 

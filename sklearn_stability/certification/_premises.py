@@ -78,7 +78,7 @@ def all_assumptions(
         *hole_assumptions(mixing, clock, evidence.skips_rows or deployment.skips_rows),
         *overlap_assumptions(evidence.overlap, mixing, clock),
         *_early_rows_assumptions(evidence, deployment),
-        *window_assumptions(request, clock),
+        *window_assumptions(request, clock, evidence),
         _selection_assumption(n_candidates),
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sklearn_stability._utils import read_duration
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
+from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._periods import SUMMER_TIME
 from sklearn_stability.certification._request import Request
 from sklearn_stability.mixing import split_panel
@@ -15,6 +16,13 @@ _UNSEEN = Assumption(
     "The model was fitted knowing nothing of the window's rows, not even through its weights.",
     proviso="nothing that the fit was given, such as a weight, was computed from the rows to be "
     "forecast, or says more about them than the rate allows (as bookings and plans may)",
+)
+_ROWS_IN_ORDER = Assumption(
+    "window_order",
+    DECLARED,
+    "The window follows the last row, in the order that the rate counts. No times reached the "
+    "model, so this could not be checked.",
+    proviso="all the rows were given in time order, and not one series after another (unchecked)",
 )
 _NEXT_EVENT = Assumption(
     "fixed_length",
@@ -31,14 +39,16 @@ _SAME_STEPS = Assumption(
 )
 
 
-def window_assumptions(request: Request, clock: Clock | None) -> Iterator[Assumption]:
+def window_assumptions(
+    request: Request, clock: Clock | None, evidence: Evidence
+) -> Iterator[Assumption]:
     """Yield what a window adds, for a request that is already counted in the clock's steps."""
     if request.horizon is None:
         return
     yield _UNSEEN
     if clock is None or clock.times is None:
-        return
-    if clock.step is None and distinct_times(clock).step is None:
+        yield _order_of_rows(evidence.disorder)
+    elif clock.step is None and distinct_times(clock).step is None:
         yield _NEXT_EVENT
     elif doubt := doubt_about_window(request, clock):
         yield doubt
@@ -50,6 +60,17 @@ def window_assumptions(request: Request, clock: Clock | None) -> Iterator[Assump
         yield Assumption("window_steps", DECLARED, f"T{clause[1:]}.", proviso=clause)
     elif split_panel(request.mixing)[1] > 1 and distinct_times(clock).has_holes:
         yield _SAME_STEPS
+
+
+def _order_of_rows(disorder: str) -> Assumption:
+    """Ask for time order, even of a method whose long-run bound takes the rows in any order."""
+    if not disorder:
+        return _ROWS_IN_ORDER
+    statement = (
+        "A window must follow the last row, but the rows are not in time order. Series that come "
+        "one after another each have a last row of their own, and the bound pays for only one."
+    )
+    return Assumption("window_order", FROM_DATA, statement, f"{disorder} Or leave out window.")
 
 
 def window_counts_holes(request: Request, clock: Clock | None) -> bool:

@@ -79,9 +79,10 @@ def count_steps(duration: str, name: str, clock: Clock | None) -> int:
         raise ValueError(
             f"{name}={duration!r} is a duration, but no timestamps came with the rows. Give the "
             "rows a pandas time index (on X, for a model or a splitter), pass timestamps as times "
-            f"or groups where there is such an argument, or give {name} as a number of rows. If a "
-            "step before the model drops the index, call set_output(transform='pandas') on the "
-            "pipeline. A search does not hand groups on to its model."
+            f"or groups where there is such an argument, or give {name} as a number of rows. An "
+            "index counts only if the rows are sorted by time, and not by series. If a step before "
+            "the model drops the index, call set_output(transform='pandas') on the pipeline. A "
+            "search does not hand groups on to its model."
         )
     if clock.ids is not None:
         if name == "window" and _is_staggered(clock):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
-from sklearn_stability import IID, CertifiedRegressor, MDependent, certify
+from sklearn_stability import IID, CertifiedKernelRidge, CertifiedRegressor, MDependent, certify
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn_stability.CertificateWarning")
 
@@ -66,6 +66,30 @@ def test_a_few_irregular_days_do_not_hide_a_late_opening(has_ids):
     is_open = (X["is_new"] == 0) | ((day >= 540) & (day != 595)) | (day == 3)
     rows = [item[is_open] if has_ids else item[is_open].droplevel("id") for item in (X, y)]
     assert doubts(bound(*rows))
+
+
+@pytest.mark.parametrize("old_ones_close", [False, True])
+def test_many_shops_that_opened_days_ago_are_seen_together(old_ones_close):
+    day, shop = np.divmod(np.arange(90 * 180), 180)
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(day, "D")
+    index = pd.MultiIndex.from_arrays([days, shop.astype(str)], names=["time", "id"])
+    X = pd.DataFrame({"x": np.random.default_rng(0).uniform(size=len(day))}, index)
+    has_closed = old_ones_close & (shop < 80) & (day >= 86)
+    X = X[((shop < 100) | (day >= 86)) & ~has_closed]
+    assert doubts(bound(X, X["x"]))
+
+
+@pytest.mark.parametrize("opens", [0, 590])
+@pytest.mark.parametrize("order", ["by shop", "shuffled"])
+def test_a_kernel_model_looks_for_late_shops_in_any_order_of_rows(opens, order):
+    X, y = (item.iloc[-2400:] for item in shops(opens))
+    rows = np.random.default_rng(0).permutation(len(X))
+    if order == "by shop":
+        rows = np.argsort(X.index.get_level_values("id"), kind="stable")
+    model = CertifiedKernelRidge(kernel="rbf", gamma=1.0, y_range=(0, 1))
+    found = certify(model.fit(X.iloc[rows], y.iloc[rows]), 0.05, IID())
+    assert doubts(found) == bool(opens)
+    assert found.status == ("indicative" if opens else "certified")
 
 
 def test_items_that_come_and_go_at_a_steady_pace_raise_no_doubt():

@@ -6,15 +6,21 @@ from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
-from sklearn_stability import IID, CertifiedKernelRidge, CertifiedRegressor, certify
+from sklearn_stability import IID, CertifiedKernelRidge, CertifiedRegressor, EarlyFit, certify
 
 X = np.random.default_rng(0).uniform(size=(200, 2))
 y = X.mean(axis=1)
 RIDGE = CertifiedKernelRidge(kernel="rbf", gamma=1.0, y_range=(0, 1))
 WIDE = clone(RIDGE).set_params(y_range=(0, 99))
 LINEAR = CertifiedKernelRidge(kernel="linear", x_norm_max=2, y_range=(0, 1))
+UNLIMITED = clone(LINEAR).set_params(x_norm_max=None)
+UNRANGED = clone(RIDGE).set_params(y_range=None)
+WRAPPER = CertifiedRegressor(RIDGE, y_range=(0, 1))
+TUNED = GridSearchCV(RIDGE, {"alpha": [1]}, cv=2)
+WIDER_INSIDE = {"model__estimator__y_range": [(0, 9)]}
+EARLY = Pipeline([("step", EarlyFit(StandardScaler())), ("model", RIDGE)])
 SCALES = [FunctionTransformer(), FunctionTransformer(lambda v: v / 100, lambda v: v * 100)]
 
 
@@ -51,6 +57,15 @@ def doubted(search):
         (RIDGE, {"y_range": [(0, 1), None]}, ["y_range"]),
         (clone(RIDGE).set_params(kernel="poly", kappa=9), {"degree": [1, 2]}, ["kappa"]),
         (CertifiedRegressor(RIDGE, y_range=(0, 1)), {"estimator__y_range": [(0, 1), (0, 9)]}, []),
+        (LINEAR, {"x_norm_max": [2, None]}, ["x_norm_max"]),
+        (UNLIMITED, [{"x_norm_max": [2]}, {"kappa": [99]}], ["x_norm_max"]),
+        (UNLIMITED, [{"kappa": [2]}, {"x_norm_max": [99]}], ["kappa"]),
+        (UNLIMITED, [{"x_norm_max": [2]}, {"kernel": ["rbf"]}], []),
+        (piped(RIDGE), [{"model": [WRAPPER]}, {"model": [TUNED], **WIDER_INSIDE}], ["y_range"]),
+        (piped(TUNED), [{"model": [WRAPPER]}, WIDER_INSIDE], ["y_range"]),
+        (piped(WRAPPER), {"model__estimator": [RIDGE, WIDE, UNRANGED]}, []),
+        (WRAPPER, {"estimator": [RIDGE, UNRANGED]}, []),
+        (scaled(EARLY), {"regressor__step__transformer": [StandardScaler(), MinMaxScaler()]}, []),
         (scaled(RIDGE), {"check_inverse": [True, False]}, []),
         (piped(RIDGE), {"step": SCALES}, []),
         (piped(LINEAR), {"model__alpha": [1, 2], "step": SCALES[:1]}, []),

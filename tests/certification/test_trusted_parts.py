@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.feature_extraction.image import PatchExtractor
 from sklearn.utils import all_estimators, get_tags
 
 from sklearn_stability.certification import list_contents
@@ -35,9 +36,17 @@ def test_every_part_that_depends_on_its_batch_is_treated_as_unverified():
             model = kind()
             if depends_on_its_batch(model):
                 dependent[name] = list_contents(kind()).batch_dependent
-        except (TypeError, ValueError, AttributeError):  # it needs arguments, or other input
+        except (TypeError, ValueError, AttributeError, IndexError):  # it needs other input
             continue
         tried.append(name)
     assert len(tried) > 100
     assert "NMF" in dependent
     assert [name for name, flagged in dependent.items() if not flagged] == []
+
+
+def test_random_patches_of_images_are_treated_as_unverified():
+    step = PatchExtractor(patch_size=(1, 1), max_patches=1, random_state=0)
+    images = ROWS.reshape(-1, 2, 2)
+    alone = np.concatenate([step.transform(image[None]) for image in images])
+    assert not np.array_equal(step.transform(images), alone)
+    assert list_contents(step).batch_dependent == ["PatchExtractor"]

@@ -15,6 +15,7 @@ import numpy as np
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.decomposition import NMF, MiniBatchNMF
 from sklearn.dummy import DummyClassifier
+from sklearn.feature_extraction.image import PatchExtractor
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import PredefinedSplit
 from sklearn.pipeline import Pipeline
@@ -202,7 +203,7 @@ def _may_depend_on_its_batch(item: Any) -> bool:
         return item.strategy in ("stratified", "uniform")
     # It skips its rounds if a whole batch is missing. Importing it would switch on an experiment.
     is_imputer = type(item).__name__ == "IterativeImputer"
-    return isinstance(item, NMF | MiniBatchNMF) or is_imputer
+    return isinstance(item, NMF | MiniBatchNMF | PatchExtractor) or is_imputer
 
 
 def _forks(item: Any) -> bool:

@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import get_pandas
 
 from sklearn_stability._compat import stored
 from sklearn_stability._utils import Matrix
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
+from sklearn_stability.certification._pooling import doubts_about_pool
 from sklearn_stability.timeseries import (
     Clock,
     Times,
@@ -139,7 +141,18 @@ def _index_assumptions(X: Matrix, y: Any) -> tuple[Assumption, ...]:
     # Shuffled rows fall half of the time, and stacked series seldom.
     leaks = falls > 4 * rises and lags_follow_rows(X, y)
     order = (_NEWEST_FIRST if leaks else _DISORDERED,) if falls else ()
-    return (*order, *_shared_times(times))
+    return (*order, *_shared_times(times), *_pool_in_time_order(times, X, y))
+
+
+def _pool_in_time_order(times: Times, X: Matrix, y: Any) -> tuple[Assumption, ...]:
+    """Look for series that come or go, as the certificate does for rows that are in order."""
+    order = np.argsort(times, kind="stable")
+    indexes = [item.index[order] for item in (X, y) if is_pandas(item)]
+    try:
+        clock = Clock.read(len(order), None, *(get_pandas().DataFrame(index=i) for i in indexes))
+    except ValueError:  # the indexes disagree, which `pairing_assumptions` reports
+        return ()
+    return doubts_about_pool(clock)
 
 
 def _shared_times(times: Times) -> tuple[Assumption, ...]:

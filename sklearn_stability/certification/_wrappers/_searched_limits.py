@@ -9,6 +9,7 @@ from sklearn.pipeline import Pipeline
 
 from sklearn_stability.certificate import FROM_DATA, Assumption
 from sklearn_stability.certification._mixin import CertifiedMixin
+from sklearn_stability.certification._wrappers._layers import final_step
 
 _DECLARATIONS = ("y_range", "kappa", "x_norm_max")
 _ON_TARGET = ("transformer", "func", "inverse_func")
@@ -21,16 +22,13 @@ def searched_limits(search: Any, core: Any, prefix: str | None) -> Iterator[Assu
     `prefix` leads from the search's estimator to the parameters of `core`.
     """
     candidates = getattr(search, "all_cv_results_", search.cv_results_)["params"]
-    if hasattr(core, "estimator"):  # what a wrapped model declares is no premise of its wrapper
-        inside = f"{prefix}estimator__"
-        candidates = [{k: v for k, v in c.items() if not k.startswith(inside)} for c in candidates]
+    if hasattr(core, "estimator") and prefix is not None:
+        candidates = [_outside_wrapper(search.estimator, item, prefix) for item in candidates]
     rescaled = {} if prefix is None else _rescaled(search.estimator, candidates, prefix)
     for name in _DECLARATIONS:
         if (own := getattr(core, name, None)) is None:
             continue
-        unchanged = _declared(search.estimator, name)
-        rivals = [value for item in candidates for value in _declared(item, name) or unchanged]
-        if any(name == "y_range" if rival is None else _is_wider(rival, own) for rival in rivals):
+        if _has_wider_rival(search.estimator, candidates, core, name):
             yield Assumption(
                 f"searched:{name}",
                 FROM_DATA,
@@ -49,6 +47,31 @@ def searched_limits(search: Any, core: Any, prefix: str | None) -> Iterator[Assu
                 "sure to hold for every candidate, certify best_estimator_ with n_candidates set "
                 "to the size of the grid.",
             )
+
+
+def _outside_wrapper(
+    estimator: Any, candidate: Mapping[str, Any], prefix: str
+) -> Mapping[str, Any]:
+    """Drop a wrapped model's settings, since what it declares is no premise of its wrapper."""
+    holders = [value for key, value in candidate.items() if prefix.startswith(f"{key}__")]
+    unchanged = estimator.get_params(deep=True).get(prefix.removesuffix("__"), estimator)
+    if any(not isinstance(final_step(item), CertifiedMixin) for item in holders or [unchanged]):
+        return candidate  # its "estimator" may be that of a search
+    inside = f"{prefix}estimator__"
+    return {key: value for key, value in candidate.items() if not f"{key}__".startswith(inside)}
+
+
+def _has_wider_rival(
+    estimator: Any, candidates: Sequence[Mapping[str, Any]], core: Any, name: str
+) -> bool:
+    own, limits, kernels = getattr(core, name), *(_declared(estimator, n) for n in (name, "kernel"))
+    for item in candidates:
+        # No limit is the widest of all, except for another kernel, which may need none.
+        needs_one = name == "y_range" or core.kernel in (_declared(item, "kernel") or kernels)
+        rivals = _declared(item, name) or limits
+        if any(needs_one if rival is None else _is_wider(rival, own) for rival in rivals):
+            return True
+    return False
 
 
 def _declared(value: Any, name: str) -> list[Any]:
@@ -80,7 +103,7 @@ def _rescaled(
     found: dict[str, str] = {}
     unchanged = estimator.get_params(deep=True)
     settings = [value for candidate in candidates for value in candidate.values()]
-    has_target_transform = _holds([estimator, *settings], TransformedTargetRegressor)
+    brings_target_transform = _holds(settings, TransformedTargetRegressor)
     for key in dict.fromkeys(key for candidate in candidates for key in candidate):
         values = [candidate.get(key, unchanged.get(key)) for candidate in candidates]
         path = key.split("__")
@@ -91,11 +114,12 @@ def _rescaled(
                 found.setdefault("kappa", key)
             continue
         holds_model = prefix.startswith(f"{key}__") or path[-1] in ("steps", "param_grid")
-        is_on_target = has_target_transform and any(part in _ON_TARGET for part in path)
-        if is_on_target or (holds_model and _holds(values, TransformedTargetRegressor)):
+        is_on_target = _is_target_setting(path, estimator, unchanged)
+        may_be = brings_target_transform and any(part in _ON_TARGET for part in path)
+        if is_on_target or may_be or (holds_model and _holds(values, TransformedTargetRegressor)):
             found.setdefault("y_range", key)
         is_bare_model = f"{key}__" == prefix and not _holds(values, Pipeline)
-        if not (is_on_target and _is_target_setting(path, estimator, unchanged)):
+        if not is_on_target:
             found.setdefault("kappa", key)
             if not is_bare_model:
                 found.setdefault("x_norm_max", key)
