@@ -31,11 +31,13 @@ _NEXT_EVENT = Assumption(
     "to be one with a long wait, which a bound for a window does not allow for.",
     "Leave out window. If the number of rows was fixed in advance, fit without the times.",
 )
-_SAME_STEPS = Assumption(
-    "window_steps",
+_WHOLE_PANEL = Assumption(
+    "window_series",
     DECLARED,
-    "Some times have no row of any series. The window counts them only if the rate does.",
-    proviso="the steps of the window are those that the declared dependence counts",
+    "The window holds every series at each step that the rate counts, so the rate must hold for "
+    "the values that were not recorded too.",
+    proviso="the steps of the window are those that the declared dependence counts, and it holds "
+    "for every series at each of them, recorded or not",
 )
 
 
@@ -46,6 +48,7 @@ def window_assumptions(
     if request.horizon is None:
         return
     yield _UNSEEN
+    is_panel = split_panel(request.mixing)[1] > 1
     if clock is None or clock.times is None:
         yield _order_of_rows(evidence.disorder)
     elif clock.step is None and distinct_times(clock).step is None:
@@ -55,11 +58,12 @@ def window_assumptions(
     elif window_counts_holes(request, clock):
         clause = (
             f"the declared dependence counts every step of {clock.step}, recorded or not, and "
-            "holds for them all"
+            f"holds for them all{' in every series' * is_panel}"
         )
         yield Assumption("window_steps", DECLARED, f"T{clause[1:]}.", proviso=clause)
-    elif split_panel(request.mixing)[1] > 1 and distinct_times(clock).has_holes:
-        yield _SAME_STEPS
+        return
+    if is_panel:
+        yield _WHOLE_PANEL
 
 
 def _order_of_rows(disorder: str) -> Assumption:
@@ -74,11 +78,11 @@ def _order_of_rows(disorder: str) -> Assumption:
 
 
 def window_counts_holes(request: Request, clock: Clock | None) -> bool:
-    """Whether the window is a stretch of the clock, on which some steps have no row."""
+    """Whether the window is a stretch of the clock, on which some series lacks some step."""
     if request.horizon is None or clock is None or clock.step is None or _is_pooled(request, clock):
         return False
     on_clock = bool(request._duration) or split_panel(request.mixing)[0].period > 1
-    return on_clock and clock.instants().has_holes
+    return on_clock and clock.has_holes
 
 
 def doubt_about_window(request: Request, clock: Clock) -> Assumption | None:

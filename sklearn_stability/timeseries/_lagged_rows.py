@@ -151,14 +151,13 @@ class LaggedRows(tuple[Any, ...]):
         details = self._details
         rate = mixing.windowed(details.longest_lag, details.longest_horizon)
         instants = self.times[np.append(True, self.times[1:] != self.times[:-1])]
+        series = details.series
+        n_series = 1 if series is None else int(np.count_nonzero(np.bincount(series)))
+        ragged = n_series * len(instants) != len(self.times)
         if isinstance(rate, WindowedMixing):
             spacing = usual_spacing(instants) if instants.dtype.kind in "mM" else None
             clock = Clock.read(len(instants), instants)
             same_step = (clock.step or "").removesuffix(" in opening hours") == details.step
-            on_clock = details.step is not None and (same_step or not clock.has_holes)
+            on_clock = details.step is not None and (same_step or not (clock.has_holes or ragged))
             rate = replace(rate, spacing=spacing, has_holes=clock.has_holes, on_clock=on_clock)
-        if details.series is None:
-            return rate
-        n_series = int(np.count_nonzero(np.bincount(details.series)))
-        ragged = n_series * len(instants) != len(self.times)
         return PanelMixing(rate, n_series, ragged) if n_series > 1 else rate
