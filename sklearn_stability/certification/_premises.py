@@ -41,6 +41,13 @@ _SAME_FORM = Assumption(
     proviso="new rows come in the same form as in the fit (the same columns in the same order and "
     "units, and sparse or dense alike)",
 )
+_OWN_SEEDS = Assumption(
+    "seeds",
+    DECLARED,
+    "The model's random draws are independent of the rows. In a simulation, a step that shares the "
+    "data's seed may draw the tested rows themselves.",
+    proviso="no seed of the model was also used to generate the rows",
+)
 _FIXED_LENGTH = Assumption(
     "fixed_length",
     DECLARED,
@@ -155,6 +162,7 @@ def _process_assumptions(mixing: Mixing, clock: Clock | None, about: str) -> tup
         _FIXED_LENGTH,
         KNOWN_FEATURES,
         _SAME_FORM,
+        _OWN_SEEDS,
     )
 
 
