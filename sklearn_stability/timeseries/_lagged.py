@@ -9,6 +9,7 @@ import numpy as np
 from narwhals.dependencies import get_pandas
 
 from sklearn_stability._utils import Duration, Matrix, check_count
+from sklearn_stability.timeseries._clock import Clock
 from sklearn_stability.timeseries._columns import is_pandas, read_columns
 from sklearn_stability.timeseries._ids import check_spelling, number_ids
 from sklearn_stability.timeseries._lagged_rows import LaggedRows, RowDetails
@@ -17,6 +18,7 @@ from sklearn_stability.timeseries._long_table import check_alignment, split_tabl
 from sklearn_stability.timeseries._panel import place_rows
 from sklearn_stability.timeseries._problem import Problem
 from sklearn_stability.timeseries._row_labels import RowLabels
+from sklearn_stability.timeseries._times import as_times
 from sklearn_stability.timeseries._typed_columns import typed_columns
 
 
@@ -154,6 +156,9 @@ def make_lagged(
     numbers = None if problem.labels.ids is None else windows.series
     longest_lag = problem.longest_lag(windows)
     unit = "rows" if layout.step is None else str(layout.step).strip("'")
+    has_dropped = len(windows.times) <= n_values - longest_lag - horizons[-1]
+    if has_dropped and step is None and layout.step is None and layout.source is not None:
+        unit = _step_of_freq(layout.source) or unit
     rows._details = RowDetails(
         windows.times,
         longest_lag,
@@ -164,6 +169,12 @@ def make_lagged(
         step=None if layout.source is None else unit,
     )
     return rows
+
+
+def _step_of_freq(index: Any) -> str | None:
+    """Return the step of an index whose lags were counted by its freq, if it fills a grid."""
+    clock = Clock.read(len(index), as_times(index, "times"))
+    return None if clock.has_holes else clock.step and clock.step.removesuffix(" in opening hours")
 
 
 def _read_horizons(horizons: Any, n_values: int) -> Lags:

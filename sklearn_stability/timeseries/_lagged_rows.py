@@ -158,6 +158,9 @@ class LaggedRows(tuple[Any, ...]):
             spacing = usual_spacing(instants) if instants.dtype.kind in "mM" else None
             clock = Clock.read(len(instants), instants)
             same_step = (clock.step or "").removesuffix(" in opening hours") == details.step
-            on_clock = details.step is not None and (same_step or not (clock.has_holes or ragged))
+            # Uneven times show no holes, though a part of them may lie on a grid that has some.
+            lacks_grid = details.step == "rows" and clock.step is None
+            is_full = not (clock.has_holes or ragged or lacks_grid)
+            on_clock = details.step is not None and (same_step or is_full)
             rate = replace(rate, spacing=spacing, has_holes=clock.has_holes, on_clock=on_clock)
         return PanelMixing(rate, n_series, ragged) if n_series > 1 else rate

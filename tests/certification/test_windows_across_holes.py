@@ -76,6 +76,31 @@ def test_the_rate_of_lagged_rows_serves_if_their_lags_count_the_clock(series, ra
     assert ("counts every step of 1h" in found.claim) == (status == "certified")
 
 
+@pytest.mark.parametrize(
+    ("freq", "step", "status"),
+    [
+        ("h", None, "certified"),
+        ("D", None, "certified"),
+        ("B", None, "certified"),
+        ("h", "rows", "indicative"),
+        (pd.offsets.CustomBusinessDay(holidays=["2024-05-01", "2024-12-25"]), None, "indicative"),
+    ],
+)
+def test_a_blank_under_a_freq_is_a_hole_on_its_clock(freq, step, status):
+    times = pd.date_range("2024-01-01", periods=1000, freq=freq)
+    values = pd.Series(np.random.default_rng(0).uniform(size=1000), times)
+    values.iloc[500] = np.nan
+    rows = make_lagged(values, 2, step=step)
+    assert certify(fitted(rows), 0.05, rows.rate(MDependent(2)), window="7D").status == status
+
+
+def test_an_uneven_time_after_the_training_rows_does_not_hide_their_holes(series):
+    times = series.index[:-1].append(series.index[-1:] + pd.Timedelta("437ms"))
+    rows = make_lagged(series.set_axis(times), 1, step="rows")
+    model = fitted((rows.X[:2000], rows.y[:2000]))
+    assert certify(model, 0.05, rows.rate(MDependent(4)), window="4D").status == "indicative"
+
+
 def test_lags_by_position_do_not_count_times_that_come_later(series):
     rows = make_lagged(series.to_numpy(), 1)
     model = CertifiedRegressor(Ridge(), y_range=(0, 1)).fit(*rows, groups=series.index[1:])
