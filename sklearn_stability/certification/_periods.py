@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sklearn_stability._utils import DAY, IntArray
+from sklearn_stability._utils import DAY, IntArray, as_steps
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._evidence._base import Evidence
 from sklearn_stability.certification._request import Deployment
@@ -52,6 +52,7 @@ def grid_assumptions(mixing: Mixing, clock: Clock | None) -> Iterator[Assumption
             clauses = ["the series was given in order with no row missing (no times came with it)"]
     elif _has_cycle(mixing) and clock.step is not None:
         clauses = list(_grid_clauses(clock))
+        yield from _numbers_on_a_calendar(mixing, clock)
     for number, clause in enumerate(clauses):
         statement = f"{clause[0].upper()}{clause[1:]}."
         yield Assumption("elapsed_time" if number else "grid", DECLARED, statement, proviso=clause)
@@ -104,6 +105,32 @@ def _grid_clauses(clock: Clock) -> Iterator[str]:
         yield "no row is missing or was dropped, unless the numbers given as times skip it too"
     if clock.changes_offset and spans is not None and spans.min() == spans.max() < DAY:
         yield "the cycle follows elapsed time, and does not move with the local summer time"
+
+
+def _numbers_on_a_calendar(mixing: Mixing, clock: Clock) -> Iterator[Assumption]:
+    """Say how long each numeric period lasts, since the series may have steps that the rows skip.
+
+    365 days are also 73 weeks of business days, so fitting the rows' week proves nothing.
+    """
+    if not (week := steps_of_open_week(clock)):
+        return
+    cycles = (rate for rate in _layers(mixing) if isinstance(rate, PeriodicMixing))
+    lengths = {as_steps(rate.length, "period") for rate in cycles if not rate.on_clock}
+    for length in sorted(lengths - {1}):
+        spans = spans_of(length, clock)
+        if length == week or (spans is not None and np.median(spans) == DAY):
+            clause = f"the period of {length:,} steps is one {'week' if length == week else 'day'}"
+            yield Assumption(f"period:{length}", DECLARED, f"T{clause[1:]}.", proviso=clause)
+        else:
+            yield Assumption(
+                f"period:{length}",
+                FROM_DATA,
+                f"The rows skip weekends or nights, and have {week:,} steps a week. A period of "
+                f"{length:,} steps is neither their day nor their week, so it may count steps that "
+                "they skip, such as the first hours of a day, which have no lags.",
+                "Give the period as a duration, such as '1D' or '7D'. A longer one must be whole "
+                "weeks, such as '364D' for a cycle of 52 weeks.",
+            )
 
 
 def _layers(mixing: Mixing) -> Iterator[Mixing]:

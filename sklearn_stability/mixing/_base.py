@@ -364,6 +364,8 @@ class PeriodicMixing(DerivedMixing):
         The rate that this one is derived from.
     length : int or duration
         The length of the cycle.
+    on_clock : bool, default=False
+        Whether `length` was counted from a duration. The library sets it.
 
     See Also
     --------
@@ -371,6 +373,7 @@ class PeriodicMixing(DerivedMixing):
     """
 
     length: int | Duration
+    on_clock: bool = field(default=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         check_mixing(self.base)
@@ -381,7 +384,8 @@ class PeriodicMixing(DerivedMixing):
         return math.lcm(self.base.period, as_steps(self.length, "period"))
 
     def _in_steps(self, count: Callable[[str, str], int]) -> Mixing:
-        return PeriodicMixing(self.base._in_steps(count), as_steps(self.length, "period", count))
+        base, length = self.base._in_steps(count), as_steps(self.length, "period", count)
+        return PeriodicMixing(base, length, on_clock=self.on_clock or isinstance(self.length, str))
 
     def slowed(self, factor: float) -> Mixing:
         """Slow the series' rate. The period stays as it is.
@@ -391,7 +395,7 @@ class PeriodicMixing(DerivedMixing):
         factor : float
             How many times as long the dependence lasts. A factor below 1 shortens it.
         """
-        return PeriodicMixing(self.base.slowed(factor), self.length)
+        return replace(self, base=self.base.slowed(factor))
 
     def __repr__(self) -> str:
         return f"{self.base!r}.periodic({self.length!r})"

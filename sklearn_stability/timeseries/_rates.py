@@ -23,7 +23,7 @@ def rate_in_steps(mixing: Mixing, clock: Clock | None) -> Mixing:
         raise ValueError(
             f"The rate's period is {period:,} steps, but the rows skip weekends or nights, which "
             f"are not counted, so a week has {week:,} steps. Give the period as a duration, such "
-            "as '7D', or as a number of steps that is a multiple or a divisor of that."
+            "as '1D' or '7D'."
         )
     if clock is not None and clock.ids is not None and counts_time_steps(mixing):
         return PanelMixing(split_panel(counted)[0], clock.n_series)
@@ -109,6 +109,12 @@ def count_steps(duration: str, name: str, clock: Clock | None) -> int:
         return length // shortest
     if shortest != longest and (count := _calendar_steps(ticks, clock.steps, tick, length)):
         return count
+    if name == "period" and steps_of_open_week(clock):
+        raise ValueError(
+            f"period={duration!r} does not always hold the same number of rows, since they skip "
+            "weekends or nights. Give '1D', or whole weeks, such as '364D' for a cycle of 52 "
+            "weeks. The rows must span more than one period."
+        )
     raise ValueError(
         f"{name}={duration!r} is not a whole number of the rows' steps of {clock.step}. Give "
         f"{name} as a number of steps, such as 12 for a year of monthly rows."

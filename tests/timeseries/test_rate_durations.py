@@ -99,7 +99,8 @@ def test_a_period_is_counted_exactly(name, duration, steps, holes):
     ],
 )
 def test_a_period_that_is_no_fixed_number_of_steps_is_refused(name, duration):
-    with pytest.raises(ValueError, match="Give period as a number of steps"):
+    remedy = "or whole weeks" if name == "business days" else "Give period as a number of steps"
+    with pytest.raises(ValueError, match=remedy):
         count_steps(duration, "period", clock_of(name))
 
 
