@@ -172,20 +172,27 @@ def _check_grid(mixing: Mixing, clock: Clock) -> None:
             "in the period. Convert them to timestamps, for example with "
             "pandas.to_datetime(times.astype(str), format='%Y%m%d')."
         )
-    if period > 1 and clock.has_holes and not steps_of_open_week(clock):
+    if period > 1:
         _check_closed_times(period, clock)
 
 
-def _check_closed_times(period: int, clock: Clock) -> None:
-    """Refuse a period on a grid that counts closed times, since the user may not count them."""
+def counts_closed_times(clock: Clock, period: int | None = None) -> bool:
+    """Whether the grid has times that are always closed, in a cycle that `period` does not fit."""
+    if not clock.has_holes or steps_of_open_week(clock):
+        return False
     spans = spans_of(1, clock)
     per_day = 0.0 if spans is None else DAY / float(np.median(spans))
     if per_day >= 1 and per_day.is_integer():
         day = int(per_day)
-        cycles = [day, 7 * day] if day % period else [day]
+        cycles = [day, 7 * day] if period is None or day % period else [day]
     else:
-        cycles = [cycle for cycle in _USUAL_CYCLES if cycle % period]
-    if any(_has_closed_slots(clock.steps, cycle) for cycle in cycles):
+        cycles = [cycle for cycle in _USUAL_CYCLES if period is None or cycle % period]
+    return any(_has_closed_slots(clock.steps, cycle) for cycle in cycles)
+
+
+def _check_closed_times(period: int, clock: Clock) -> None:
+    """Refuse a period on a grid that counts closed times, since the user may not count them."""
+    if counts_closed_times(clock, period):
         raise CertificateError(
             "Some times of the day, week or year seldom or never have a row, and the others are "
             "not timestamps that fill the same hours from Monday to Friday. So it is unclear what "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sklearn_stability._utils import read_duration
 from sklearn_stability.certificate import DECLARED, FROM_DATA, Assumption
 from sklearn_stability.certification._evidence._base import Evidence
-from sklearn_stability.certification._periods import SUMMER_TIME
+from sklearn_stability.certification._periods import SUMMER_TIME, counts_closed_times
 from sklearn_stability.certification._request import Request
 from sklearn_stability.mixing import split_panel
 from sklearn_stability.timeseries import Clock, distinct_times, spans_of
@@ -105,6 +105,14 @@ def doubt_about_window(request: Request, clock: Clock) -> Assumption | None:
         )
     if not request._duration or (n_steps := request.horizon // clock.n_series) == 1:
         return None
+    if counts_closed_times(clock.instants()):
+        return Assumption(
+            "window_steps",
+            FROM_DATA,
+            f"window={request._duration!r} was counted as {n_steps:,} steps, but some times of the "
+            "day or week seem to be closed, so fewer rows will follow.",
+            "Give window as the number of rows that will follow, or leave it out.",
+        )
     spans = spans_of(n_steps, clock)
     if spans is None or spans.max() <= read_duration(request._duration, "window") + SUMMER_TIME:
         return None

@@ -186,6 +186,21 @@ def test_a_duration_that_may_reach_into_a_weekend_holds_fewer_steps(window, stat
     assert ("window=2." in str(found)) == (status == "indicative")
 
 
+@pytest.mark.parametrize(
+    "is_open",
+    [lambda t: (t.hour >= 9) & (t.hour < 17), lambda t: t.day_of_week < 6],
+    ids=["daily opening hours", "six-day week"],
+)
+def test_closed_times_on_other_calendars_do_not_fill_the_window(is_open):
+    hours = pd.date_range("2024-01-01", periods=3000, freq="h")
+    X = pd.DataFrame({"x": np.random.default_rng(0).uniform(size=3000)}, hours)[is_open(hours)]
+    model = fitted((X, X["x"]))
+    by_clock, by_rows = (certify(model, 0.05, MDependent("6h"), window=w) for w in ("1D", 8))
+    assert (by_clock.status, by_rows.status) == ("indicative", "certified")
+    assert "the number of rows that will follow" in str(by_clock)
+    assert by_clock.value < by_rows.value
+
+
 def test_a_report_that_counts_the_duration_itself_applies_the_same_rule(series):
     rows = make_lagged(series, 1)
     X, y = rows.X.to_numpy(), rows.y.to_numpy()
