@@ -157,7 +157,8 @@ def make_lagged(
     longest_lag = problem.longest_lag(windows)
     unit = "rows" if layout.step is None else str(layout.step).strip("'")
     has_dropped = len(windows.times) <= n_values - longest_lag - horizons[-1]
-    if has_dropped and step is None and layout.step is None and layout.source is not None:
+    has_freq = getattr(layout.source, "freq", None) is not None
+    if has_dropped and has_freq and step is None and layout.step is None:
         unit = _step_of_freq(layout.source) or unit
     rows._details = RowDetails(
         windows.times,
@@ -173,6 +174,8 @@ def make_lagged(
 
 def _step_of_freq(index: Any) -> str | None:
     """Return the step of an index whose lags were counted by its freq, if it fills a grid."""
+    if isinstance(index.freq, get_pandas().offsets.Tick):
+        index = index[:100]  # all its steps are alike, and reading them all is slow
     clock = Clock.read(len(index), as_times(index, "times"))
     return None if clock.has_holes else clock.step and clock.step.removesuffix(" in opening hours")
 
