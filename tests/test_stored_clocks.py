@@ -34,3 +34,11 @@ def test_a_scorer_keeps_its_window(folder, load):
     found = ss.certify(model, 0.05, rate, window="1D")
     assert found.status == "certified"
     assert load(folder, "scorer")(model, *rows) == pytest.approx(-found.value)
+
+
+@pytest.mark.parametrize("load", [unpickle, from_skops])
+def test_a_counted_rate_remembers_that_it_came_from_durations(folder, load):
+    rate = load(folder, "counted_rate")
+    assert rate == ss.MDependent(3).periodic(2).windowed(lags=2)
+    assert (rate.on_clock, rate.base.on_clock, rate.base.base.on_clock) == (True, True, True)
+    assert not load(folder, "rate").base.on_clock  # its period was a number

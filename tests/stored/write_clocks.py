@@ -11,6 +11,7 @@ import numpy as np
 import skops.io
 
 import sklearn_stability as ss
+from sklearn_stability.timeseries import Clock, rate_in_steps
 
 
 def make_objects():
@@ -23,6 +24,9 @@ def make_objects():
     return {
         "rows": rows,
         "rate": rate,
+        "counted_rate": rate_in_steps(
+            rows.rate(ss.MDependent("3h").periodic("2h")), Clock.read(len(times), times)
+        ),
         "model": model,
         "certificate": ss.certify(model, 0.05, rate),
         "scorer": ss.make_bound_scorer(0.05, rate, window="1D"),
@@ -34,7 +38,7 @@ def write(folder):
     folder.mkdir()  # never overwrite what an earlier release wrote
     for name, value in make_objects().items():
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(value, protocol=4))
-        if name in ("rate", "scorer"):
+        if name in ("rate", "counted_rate", "scorer"):
             skops.io.dump(value, folder / f"{name}.skops", compression=8)
 
 
